@@ -1,0 +1,1 @@
+"""From a spreadsheet or a folder to one entry a photo."""

@@ -1,0 +1,166 @@
+"""Files on disk and in S3, behind one set of calls. A location is a path or an `s3://` address."""
+
+import os
+import posixpath
+import uuid
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyarrow import fs
+
+from ray_buddha.errors import UserError
+
+Location = str | os.PathLike[str]
+
+# pyarrow backs off exponentially, so this many attempts outlast an outage of about a minute.
+S3_ATTEMPTS = 8
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    location: str
+    size: int
+    modified_ns: int
+
+
+def is_s3(location: Location) -> bool:
+    return str(location).startswith("s3://")
+
+
+def absolute(location: Location) -> str:
+    """The location in a form that means the same in every process."""
+    if is_s3(location):
+        return str(location).rstrip("/")
+    return os.path.abspath(os.path.expanduser(location))
+
+
+def join(folder: str, *names: str) -> str:
+    return posixpath.join(folder, *names)
+
+
+def parent(location: str) -> str:
+    return os.path.dirname(location)
+
+
+def name(location: str) -> str:
+    return os.path.basename(location)
+
+
+def cache_folder() -> Path:
+    """Where work that can be done again is kept."""
+    base = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(absolute(os.environ.get("RAY_BUDDHA_CACHE") or base / "ray-buddha"))
+
+
+def filesystem(location: str) -> tuple[fs.FileSystem, str]:
+    """The pyarrow file system that holds a location, and its path there."""
+    if not is_s3(location):
+        return fs.LocalFileSystem(), location
+    path = location.removeprefix("s3://")
+    endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
+    return _s3(path.partition("/")[0], endpoint), path
+
+
+@cache
+def _s3(bucket: str, endpoint: str | None) -> fs.FileSystem:
+    # S3FileSystem ignores AWS_ENDPOINT_URL, and would send a private bucket's name to AWS.
+    if endpoint:
+        region = os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION", "us-east-1")
+    else:
+        region = fs.resolve_s3_region(bucket)
+    retries = fs.AwsStandardS3RetryStrategy(max_attempts=S3_ATTEMPTS)
+    return fs.S3FileSystem(endpoint_override=endpoint, region=region, retry_strategy=retries)
+
+
+def check_access(location: str) -> None:
+    """Turn a wrong key, bucket or endpoint into one message, before any work starts."""
+    if not is_s3(location):
+        return
+    import boto3
+    from botocore.config import Config
+    from botocore.exceptions import BotoCoreError, ClientError
+
+    bucket, _, prefix = location.removeprefix("s3://").partition("/")
+    try:
+        client = boto3.client("s3", config=Config(connect_timeout=5, retries={"max_attempts": 1}))
+        client.list_objects_v2(Bucket=bucket, Prefix=prefix, MaxKeys=1)
+    except (BotoCoreError, ClientError) as error:
+        raise UserError(
+            f"Cannot use {location}: {error}. Check the bucket's name, AWS_ACCESS_KEY_ID, "
+            "AWS_SECRET_ACCESS_KEY and, outside AWS, AWS_ENDPOINT_URL."
+        ) from error
+
+
+def _info(location: str) -> fs.FileInfo:
+    system, path = filesystem(location)
+    return system.get_file_info(path)
+
+
+def exists(location: str) -> bool:
+    return bool(_info(location).type != fs.FileType.NotFound)
+
+
+def is_folder(location: str) -> bool:
+    return bool(_info(location).type == fs.FileType.Directory)
+
+
+def stat(location: str) -> File | None:
+    """The file's size and time, or None where there is no file."""
+    info = _info(location)
+    return File(location, info.size, info.mtime_ns) if info.is_file else None
+
+
+def list_files(folder: str, *, recursive: bool = False) -> list[File]:
+    """The files of a folder in order of name. A folder that does not exist has none."""
+    system, path = filesystem(folder)
+    scheme = "s3://" if is_s3(folder) else ""
+    found = system.get_file_info(fs.FileSelector(path, allow_not_found=True, recursive=recursive))
+    files = [File(scheme + info.path, info.size, info.mtime_ns) for info in found if info.is_file]
+    return sorted(files, key=lambda file: file.location)
+
+
+def read_bytes(location: str) -> bytes:
+    system, path = filesystem(location)
+    with system.open_input_file(path) as file:
+        return bytes(file.read())
+
+
+def write_bytes(location: str, data: bytes) -> None:
+    """Write a file that appears whole or not at all."""
+    if is_s3(location):
+        system, path = filesystem(location)
+        with system.open_output_stream(path, compression=None) as stream:
+            stream.write(data)
+        return
+    target = Path(location)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial = target.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        partial.write_bytes(data)
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def read_table(location: str, columns: list[str] | None = None) -> pa.Table:
+    system, path = filesystem(location)
+    with system.open_input_file(path) as file:
+        return pq.ParquetFile(file).read(columns, use_threads=False)
+
+
+def write_table(location: str, table: pa.Table) -> None:
+    sink = pa.BufferOutputStream()
+    # JPEGs and features do not shrink, and a dictionary of them only costs time.
+    pq.write_table(table, sink, compression="none", use_dictionary=False, write_statistics=False)
+    write_bytes(location, sink.getvalue().to_pybytes())
+
+
+def remove(location: str) -> None:
+    """Delete a file or a whole folder, if it is there."""
+    system, path = filesystem(location)
+    with suppress(FileNotFoundError):
+        (system.delete_dir if is_folder(location) else system.delete_file)(path)

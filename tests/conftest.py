@@ -1,0 +1,38 @@
+import os
+from pathlib import Path
+
+import pytest
+
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+
+
+def _unavailable(reason):
+    """Skip on a user's machine. CI provides everything, so there a skip would hide a fault."""
+    if os.environ.get("CI"):
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def unavailable():
+    return _unavailable
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """Real photos and catalogues that may not be redistributed."""
+    default = Path(__file__).parents[2] / "shared" / "data"
+    folder = Path(os.environ.get("RAY_BUDDHA_TEST_DATA", default))
+    if not folder.is_dir():
+        pytest.skip("the evaluation data is not here: set RAY_BUDDHA_TEST_DATA")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def detector_file(shared_data):
+    return shared_data / "face-detector" / "face_detection_yunet_2023mar.onnx"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    os.environ["RAY_BUDDHA_CACHE"] = str(tmp_path_factory.mktemp("cache"))
