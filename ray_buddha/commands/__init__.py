@@ -1,0 +1,1 @@
+"""One module a command. Each is also a function of `ray_buddha`."""

@@ -1,0 +1,1 @@
+"""The prepared dataset: rows of labels, and Parquet shards of crops and features."""

@@ -1,0 +1,1 @@
+"""The networks and their losses. They need torch and timm, and nothing else."""
