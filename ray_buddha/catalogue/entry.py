@@ -1,0 +1,40 @@
+"""What a catalogue says about one photo."""
+
+from dataclasses import dataclass, replace
+
+TRAIN, VALIDATION, TEST = SPLITS = ("train", "validation", "test")
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One photo. The fields are flat, so that a list of entries is a table."""
+
+    row: int  # as the spreadsheet shows it
+    image: str | None  # absolute, perhaps with "#page"; None where the row has no photo
+    stamp: str = ""  # changes when the file does; empty for a web address
+    date: str | None = None  # the catalogue's own words
+    year_from: int | None = None  # both years or neither
+    year_to: int | None = None
+    date_kind: str = "none"  # year, range, century, period, open or none
+    culture: str | None = None
+    label: str | None = None
+    title: str | None = None
+    object: str = ""
+    group: str | None = None
+    split: str | None = None
+    face: str | None = None  # the cell's text
+    problem: str | None = None
+
+    @property
+    def is_dated(self) -> bool:
+        return self.year_from is not None
+
+    def with_problem(self, problem: str) -> "Entry":
+        """The entry with one more problem. Each problem is a line of `problem`."""
+        if problem in self.problems:
+            return self
+        return replace(self, problem="\n".join([*self.problems, problem]))
+
+    @property
+    def problems(self) -> list[str]:
+        return self.problem.split("\n") if self.problem else []

@@ -1,0 +1,78 @@
+"""Cells as text, and the loose comparison that people expect of names."""
+
+import datetime
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
+# Only Latin accents: the marks of kana and Thai make different words.
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_GAPS = re.compile(r"[\s_\-‐–—]+")
+_BLANKS = frozenset(
+    {"", "n/a", "#n/a", "na", "nan", "null", "none", "\\n", "unknown", "unidentified", "tbd"}
+    | {"不明", "不詳", "不详", "未詳", "未知", "なし", "미상", "ไม่ทราบ"}
+)
+
+
+def cell_text(cell: object) -> str:
+    """What a person sees in the cell."""
+    match cell:
+        case str():
+            return unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).strip()
+        case None:
+            return ""
+        case float() if math.isnan(cell):
+            return ""
+        case float():
+            return f"{cell:.15g}"  # as Excel shows it: 1896, not 1896.0
+        case datetime.date():
+            return cell.isoformat()[:10]
+        case list():
+            return "\n".join(map(cell_text, cell))
+        case bytes():
+            return cell_text(cell.decode(errors="replace"))
+    return str(cell)
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def fold(text: str) -> str:
+    """The same for spellings that differ only in case, accents, width or spacing."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
+    return _GAPS.sub(" ", text.casefold()).strip(" .。?")
+
+
+def is_blank(text: str) -> bool:
+    """True for an empty cell, and for what people and databases write in place of one."""
+    return fold(text) in _BLANKS
+
+
+def usual_spellings(names: Iterable[str | None]) -> dict[str | None, str]:
+    """For each name, the commonest of the spellings that fold as it does."""
+    counts = Counter(name for name in names if name)
+    usual: dict[str, str] = {}
+    for name in sorted(counts, key=lambda n: (-counts[n], n.isupper(), n.islower(), len(n), n)):
+        usual.setdefault(fold(name), name)
+    return {name: usual[fold(name)] for name in counts}
+
+
+def listed(items: Sequence[object], most: int = 5) -> str:
+    """'a, b, c and 4 more'."""
+    shown = ", ".join(map(str, items[:most]))
+    return f"{shown} and {len(items) - most:,} more" if len(items) > most else shown
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"1 {noun}" if number == 1 else f"{number:,} {plural or noun + 's'}"
+
+
+def named_rows(numbers: Iterable[int], most: int = 5) -> str:
+    """'row 3', or 'rows 3, 8 and 4 more'."""
+    rows = sorted(set(numbers))
+    return f"{'row' if len(rows) == 1 else 'rows'} {listed(rows, most)}"
