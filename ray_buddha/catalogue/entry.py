@@ -2,7 +2,22 @@
 
 from dataclasses import dataclass, replace
 
+from ray_buddha.catalogue.text import fold
+
 TRAIN, VALIDATION, TEST = SPLITS = ("train", "validation", "test")
+_SPLIT_NAMES = {
+    **dict.fromkeys(("train", "training", "trn"), TRAIN),
+    **dict.fromkeys(("validation", "validate", "valid", "val", "dev"), VALIDATION),
+    **dict.fromkeys(("test", "testing", "holdout"), TEST),
+}
+
+# How the problems that are counted apart from the rest begin.
+NO_PHOTO = "no photo"
+BAD_DATE = "date not used"
+
+
+def read_split(text: str) -> str | None:
+    return _SPLIT_NAMES.get(fold(text).removesuffix(" set"))
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,169 @@
+"""A spreadsheet's rows as entries."""
+
+import datetime
+import re
+from dataclasses import replace
+from functools import cache
+
+from ray_buddha import storage
+from ray_buddha.catalogue.columns import find_columns, header_key
+from ray_buddha.catalogue.dating import DateReader
+from ray_buddha.catalogue.deities import deity_in_title
+from ray_buddha.catalogue.entry import Entry, read_split
+from ray_buddha.catalogue.photos import PhotoFinder, names_a_photo
+from ray_buddha.catalogue.settings import CatalogueSettings
+from ray_buddha.catalogue.sheet import Row, Sheet
+from ray_buddha.catalogue.text import cell_text, counted, is_blank, listed, one_line
+from ray_buddha.errors import UserError
+
+_CENTURY_HEADERS = ("century", "世紀", "世纪")
+
+
+class RowReader:
+    def __init__(self, location: str, sheet: Sheet, settings: CatalogueSettings) -> None:
+        self._sheet, self._settings = sheet, settings
+        self._columns = find_columns(sheet.headers, settings.columns)
+        self._notes = list(sheet.notes)
+        if "image" not in settings.columns:
+            self._pass_over_flags()
+        if not any(self._columns.values()):
+            raise UserError(
+                f"No column of {location} is recognised. Its first row reads: {self._headers()}. "
+                "Name a column `image`, or say which it is with --column image=HEADER."
+            )
+        numbers = (self._value(row, "object") for row in sheet.rows) if settings.images else ()
+        self._photos = PhotoFinder(storage.parent(location), settings.images, filter(None, numbers))
+        self._dates = DateReader(settings.periods)
+        self._centuries = [header_key(header) in _CENTURY_HEADERS for header in sheet.headers]
+        self._deity_in = cache(deity_in_title)
+        self._labels_from_titles = "label" not in settings.columns and not any(
+            self._value(row, "label") for row in sheet.rows
+        )
+
+    def read(self) -> tuple[list[Entry], list[str]]:
+        """The entries, and notes on how the columns were understood."""
+        entries = [entry for row in self._sheet.rows for entry in self._entries(row)]
+        used = "; ".join(
+            f"{role}: {', '.join(self._sheet.headers[column] for column in columns)}"
+            for role, columns in self._columns.items()
+            if columns
+        )
+        notes = [f"Columns used. {used}.", *self._notes, *self._needs(), *self._photos.notes()]
+        if self._labels_from_titles and (rows := {entry.row for entry in entries if entry.label}):
+            notes.append(
+                f"No row has a label, so the titles gave them, in {counted(len(rows), 'row')}. "
+                "Add a `label` column to choose your own, or use none with --column label="
+            )
+        return entries, notes
+
+    def _entries(self, row: Row) -> list[Entry]:
+        number, face = self._value(row, "object"), self._face(row)
+        photos = self._photos.find(self._values(row, "image"), number)
+        culture = self._value(row, "culture") or self._settings.culture
+        first, last = (
+            next(iter(self._dates_in(row, role)), "") for role in ("year_from", "year_to")
+        )
+        date = self._dates.read(self._dates_in(row, "date", "period"), first, last, culture)
+        titles = [one_line(title) for title in self._values(row, "title")]
+        label = self._value(row, "label")
+        if self._labels_from_titles:
+            label = next(filter(None, map(self._deity_in, titles)), None)
+        problems = [date.problem]
+        split = self._value(row, "split")
+        if split and not read_split(split):
+            problems.append(f"the split {split!r} is not train, validation or test")
+        # Without a number, each figure of a triad is a statue of its own.
+        figure = f" (face {face})" if face and face.lower() != "none" else ""
+        entries = [
+            Entry(
+                row=row.number,
+                image=photo.location,
+                stamp=photo.stamp,
+                date=date.text and one_line(date.text),
+                year_from=date.year_from,
+                year_to=date.year_to,
+                date_kind=date.kind,
+                culture=culture,
+                label=label,
+                title=titles[0] if titles else None,
+                object=number or (photos[0].name or f"row {row.number}") + figure,
+                group=self._value(row, "group"),
+                split=split and read_split(split),
+                face=face,
+                problem="\n".join(filter(None, [photo.problem, *problems])) or None,
+            )
+            for photo in photos
+        ]
+        return (
+            [*map(_distrusted, entries)] if len(row.cells) > len(self._sheet.headers) else entries
+        )
+
+    def _values(self, row: Row, role: str) -> list[str]:
+        texts = (cell_text(row.cells[column]) for column in self._columns[role])
+        return [text for text in texts if text and not is_blank(text)]
+
+    def _value(self, row: Row, role: str) -> str | None:
+        values = self._columns[role] and self._values(row, role)
+        return one_line(values[0]) if values else None
+
+    def _face(self, row: Row) -> str | None:
+        """Here alone, "none" is not a blank."""
+        text = next((cell_text(row.cells[column]) for column in self._columns["face"]), "")
+        return one_line(text) if text and (text.lower() == "none" or not is_blank(text)) else None
+
+    def _dates_in(self, row: Row, *roles: str) -> list[str]:
+        texts = []
+        for column in (column for role in roles for column in self._columns[role]):
+            cell = row.cells[column]
+            text = str(cell.year) if isinstance(cell, datetime.date) else cell_text(cell)
+            if self._centuries[column] and re.fullmatch(
+                r"\d\d?(\w\w)?( ?[-–/] ?\d\d?(\w\w)?)?", text
+            ):
+                text = re.sub(r"(\d+)(st|nd|rd|th)?(?=$|[ \-–/])", _ordinal, text)
+                text += " century" if text.isascii() or "–" in text else ""
+            texts.append(text)
+        return texts
+
+    def _pass_over_flags(self) -> None:
+        """Some exports have an `image` column that only says whether there is one."""
+        columns = self._columns["image"]
+        cells = [text for row in self._sheet.rows for text in self._values(row, "image")]
+        distinct = sorted(set(cells))
+        if len(distinct) < min(4, len(cells) / 2) and not any(map(names_a_photo, distinct)):
+            names = listed([self._sheet.headers[column] for column in columns])
+            self._notes.append(f"The column {names} names no photos: it holds {listed(distinct)}.")
+            others = ["" if i in columns else name for i, name in enumerate(self._sheet.headers)]
+            self._columns = find_columns(others, self._settings.columns)
+
+    def _needs(self) -> list[str]:
+        has = {role for role, columns in self._columns.items() if columns}
+        needs = []
+        if "image" not in has and "object" not in has:
+            needs.append(
+                "No column names the photos. Choose one with --column image=HEADER, or match a "
+                "folder by accession number with --images DIR --column object=HEADER."
+            )
+        elif "image" not in has and not self._settings.images:
+            needs.append(
+                "No column names the photos. Add --images DIR, a folder whose files or subfolders "
+                f"are named by {self._sheet.headers[self._columns['object'][0]]}, "
+                "or choose a column with --column image=HEADER."
+            )
+        if not has & {"date", "period", "year_from", "year_to"}:
+            needs.append("No column dates the statues. If one does: --column date=HEADER.")
+        return [*needs, f"The headers are: {self._headers()}."] if needs else []
+
+    def _headers(self) -> str:
+        return listed([header for header in self._sheet.headers if header], 30)
+
+
+def _ordinal(number: re.Match[str]) -> str:
+    return number[1] + {"1": "st", "2": "nd", "3": "rd", "21": "st"}.get(number[1], "th")
+
+
+def _distrusted(entry: Entry) -> Entry:
+    """A separator inside a cell has pushed the later cells under the wrong headers."""
+    return replace(entry, year_from=None, year_to=None, date_kind="none", label=None).with_problem(
+        "the row has more cells than the header, so its date and label are not used: "
+        "put quotation marks around a cell that holds a comma"
+    )
