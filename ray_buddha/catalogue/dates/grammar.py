@@ -11,6 +11,7 @@ Catalogues put free words around their dates, so the parser steps over what it d
 from dataclasses import dataclass, field
 from enum import Enum
 from fractions import Fraction
+from itertools import takewhile
 
 from ray_buddha.catalogue.dates.tables import Sense
 from ray_buddha.catalogue.dates.tokens import END, Token
@@ -85,7 +86,8 @@ class Parser:
         role, labelled, clause, last_end = Role.MAKING, False, 0, -1
         while self._peek() is not END:
             if mention := self._mention():
-                mention.role, mention.labelled, mention.clause = role, labelled, clause
+                mention.role, mention.clause = role, clause
+                mention.labelled = labelled or self._sees("word")
                 mentions.append(mention)
                 last_end = self._at
                 continue
@@ -250,7 +252,8 @@ class Parser:
 
     def _stated_years(self) -> list[Term] | None:
         start = self._at
-        if self._sees("(", ("about", "calendar", "number")):
+        inside = takewhile(lambda token: token.kind != ")", self._tokens[start + 1 :])
+        if self._sees("(", ("about", "calendar", "number")) and all(t.kind != "(" for t in inside):
             self._at += 1
             terms = self._terms()
             are_years = all(t.number and not t.senses and t.unit in ("", "year") for t in terms)

@@ -125,8 +125,9 @@ def _is_another_event(first: Span, later: Span, mention: Mention, clause: int) -
         return mention.labelled and not first.tolerates(later)
     if mention.clause != clause:
         return mention.labelled or not first.contains(later)
-    are_plain_years = all(span.kind == "year" and not span.source for span in (first, later))
-    return are_plain_years or (mention.labelled and not first.contains(later))
+    # A converted year beside a plain one is its gloss, and must agree with it.
+    are_two_years = first.kind == later.kind == "year" and bool(first.source) == bool(later.source)
+    return are_two_years or (mention.labelled and not first.contains(later))
 
 
 def _within_text(one: Span, other: Span) -> Span | None:

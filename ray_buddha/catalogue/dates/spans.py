@@ -7,7 +7,7 @@ from ray_buddha.catalogue.dates.results import DateRange, Kind
 
 UNBOUNDED = 10**9
 # Reasons to prefer another reading. Each outweighs any likely number of the lighter ones.
-RARE, FOREIGN, STRAINED = 1, 10, 1000
+RARE, FOREIGN, MISMATCHED, STRAINED = 1, 10, 100, 1000
 # More readings than any real text has. It keeps a text of many ambiguous names quick.
 MOST_READINGS = 24
 
@@ -21,6 +21,7 @@ class Span:
     tolerated: tuple[int, int]
     doubt: int = 0
     source: str = ""
+    culture: str = ""
 
     @property
     def width(self) -> int:
@@ -69,7 +70,10 @@ def overlap(one: Span, other: Span) -> Span | None:
     if kind == "open" and first != -UNBOUNDED and last != UNBOUNDED:
         kind = "range"
     tolerated = max(one.tolerated[0], other.tolerated[0]), min(one.tolerated[1], other.tolerated[1])
-    return Span(first, last, kind, tolerated, one.doubt + other.doubt, better.source)
+    # 貞観8年 beside 唐 is the Chinese era, though the Japanese one also falls within the Tang.
+    is_mismatched = len({one.culture, other.culture} - {""}) > 1
+    doubt = one.doubt + other.doubt + MISMATCHED * is_mismatched
+    return Span(first, last, kind, tolerated, doubt, better.source, one.culture or other.culture)
 
 
 def near_miss(one: Span, other: Span) -> Span | None:

@@ -37,7 +37,7 @@ _SHAPES = {
     "blanked": r"(\d\d(?:--|xx|\?\?)|\d{3}(?:x|-\?))(?![\da-z])",
     "ordinal": r"(\d+) ?(?:st|nd|rd|th|eme|er|e)(?![abd-z])",
     "tens": r"(\d*0)'?s(?![a-z])",
-    "number": r"(\d{1,2},\d00(?!\d)|\d,\d{3}(?!\d)|(?>\d+)(?![.]\d)|\d+(?=\.0+(?![.]?\d)))(?:\.0+)?",
+    "number": r"(\d\d,\d00|\d,\d{3}|\d+)(?:\.0+)?(?!\.?\d)",
     "code": r"(\d[\d.]*)",
     "numeral": rf"([{_NUMERALS}{''.join(_MULTIPLES)}]+)",
     "cycle": rf"([{_STEMS}][{_BRANCHES}])",

@@ -11,8 +11,8 @@ from ray_buddha.catalogue.dates.spans import FOREIGN, RARE, STRAINED, Span, dist
 from ray_buddha.catalogue.dates.tables import Period, Sense, Tables
 
 CIRCA = 10
-# "ca. 600" is a looser guess than "ca. 1203" or "ca. 1800".
-CIRCA_ROUND_AND_EARLY = 25
+# "ca. 600" and "ca. 12th century" are looser guesses than "ca. 1203" or "ca. 1800".
+LOOSE_CIRCA = 25
 # Books differ by about this much on where a period ends: Edo begins in 1603 or in 1615.
 PERIOD_LEEWAY = 25
 # A year converted from another calendar gives way to a plain year this close to it.
@@ -86,11 +86,8 @@ class Resolver:
         for span in spans:
             if span.width and term.parts:
                 yield _part(span, term)
-            elif not span.width and (term.margin or (term.about and alone)):
-                is_loose = span.first < 1000 and span.first % 100 == 0
-                circa = CIRCA_ROUND_AND_EARLY if is_loose else CIRCA
-                first, last = _around(span, term.margin or circa)
-                yield replace(span, first=first, last=last, kind="range", tolerated=(first, last))
+            elif term.margin or (term.about and alone and term.unit != "tens"):
+                yield _widened(span, term.margin)
             else:
                 yield span
 
@@ -104,10 +101,11 @@ class Resolver:
     def _sense(self, term: Term, sense: Sense) -> Iterator[Span]:
         period = sense.period
         doubt = RARE * sense.rare + FOREIGN * self.tables.distance(period.culture, self.cultures)
+        origin = str(period), period.culture
         if not term.number:
             whole = self.tables.whole(period)
             leeway = whole.year_from - PERIOD_LEEWAY, whole.year_to + PERIOD_LEEWAY
-            yield Span(period.year_from, period.year_to, "period", leeway, doubt, str(period))
+            yield Span(period.year_from, period.year_to, "period", leeway, doubt, *origin)
             return
         first = period.year_from + int(term.number) - 1
         years = [first]
@@ -120,7 +118,7 @@ class Resolver:
                 kind: Kind = "range" if last > year else "year"
                 leeway = year - CONVERSION_LEEWAY, last + CONVERSION_LEEWAY
                 strain = STRAINED * (year > period.year_to)
-                yield Span(year, last, kind, leeway, doubt + strain, str(period))
+                yield Span(year, last, kind, leeway, doubt + strain, *origin)
 
     def _counted(self, term: Term) -> list[Span]:
         first, last, kind = _count(term)
@@ -148,6 +146,17 @@ def _length(era: Period) -> int:
 
 def _around(span: Span, years: int) -> tuple[int, int]:
     return span.first - years, span.last + years
+
+
+def _widened(span: Span, margin: int) -> Span:
+    if span.kind == "century":
+        first, last = (round(year / 5) * 5 for year in _around(span, LOOSE_CIRCA))
+        return replace(span, first=first, last=last, tolerated=(first, last))
+    if span.kind != "year":
+        return span
+    is_loose = span.first < 1000 and span.first % 100 == 0
+    first, last = _around(span, margin or (LOOSE_CIRCA if is_loose else CIRCA))
+    return replace(span, first=first, last=last, kind="range", tolerated=(first, last))
 
 
 def _count(term: Term) -> tuple[int, int, Kind]:
@@ -182,13 +191,13 @@ def _joined(one: Span, other: Span, link: str) -> Span:
     # In "Jin–Yuan", the Jin that is meant is the one next to Yuan.
     is_far = max(one.first, other.first) - min(one.last, other.last) > 100
     joined = hull(one, other)
-    if link == "to" and one.first <= other.first:
-        joined = replace(joined, last=other.last)  # "1900s–1920s" ends in 1929.
+    if link == "to" and (one.contains(other) or other.contains(one)):
+        joined = replace(joined, first=one.first, last=other.last)  # "1900s–1920s"
     return replace(joined, doubt=joined.doubt + STRAINED * is_far)
 
 
 def _check_order(starts: list[Span], ends: list[Span]) -> None:
-    if starts and ends and starts[0].first > ends[0].last:
+    if starts and ends and starts[0].first > ends[0].last > 0:
         raise Unreadable('it ends before it begins. Add "BCE" if that is meant')
 
 
@@ -205,6 +214,8 @@ def _is_surely_a_date(term: Term) -> bool:
 def _completed(written: list[Term]) -> list[Term]:
     """Give each end of a range what it leaves to the other: "late 5th–early 6th century BCE"."""
     terms = [replace(term) for term in written]
+    if terms and terms[-1].unit == "ordinal" and terms[-1].calendar in ("bce", "ce"):
+        terms[-1].unit = "century"  # "11th–10th B.C."
     for later, term in pairwise(reversed(terms)):
         _borrow_from_later(term, later)
     for earlier, term in pairwise(terms):
