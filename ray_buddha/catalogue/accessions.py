@@ -9,6 +9,9 @@ from ray_buddha.catalogue.listing import loose, stem
 
 # Slashes and colons cannot stand in a file's name, so people put one of these in their place.
 _GAP = r"[\s_\-/\\:,]+"
+# "66.86a, b" is a statue in two parts, whose photos may be 66.86.jpg or 66.86a.jpg.
+_SEVERAL_PARTS = re.compile(r"(?<=\d)[a-z]( ?[,–-] ?[a-z])+$")
+_PART = re.compile(r"(?<=\d)[a-z]{1,2}$")
 
 
 def match_files(
@@ -20,14 +23,16 @@ def match_files(
     neither `1979.60.jpg` nor `1979.6.2.jpg` is.
     """
     exact: defaultdict[str, set[str]] = defaultdict(set)
-    dotless: defaultdict[str, set[str]] = defaultdict(set)
+    alike: defaultdict[str, set[str]] = defaultdict(set)
     for number in numbers:
         exact[_key(number)].add(number)
-        dotless[_key(number.replace(".", "_"))].add(number)
+        whole = _key(_SEVERAL_PARTS.sub("", number))
+        for key in (whole, whole.replace(".", "_")):
+            alike[key].add(number)
     matched: defaultdict[str, list[storage.File]] = defaultdict(list)
-    for parts, file in files:
+    for parts, file in files if exact else ():
         for start in _starts([*parts[:-1], stem(parts[-1])]):
-            if found := exact.get(start) or dotless.get(start):
+            if found := exact.get(start) or alike.get(start) or alike.get(_PART.sub("", start)):
                 if len(found) == 1:
                     matched[min(found)].append(file)
                 break

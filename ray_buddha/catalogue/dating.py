@@ -12,6 +12,9 @@ from ray_buddha.catalogue.entry import BAD_DATE
 from ray_buddha.catalogue.text import is_blank, one_line
 
 _NUMBER = re.compile(r"([-−–]?) ?(\d{1,4}|\d[,.' ]\d{3})(?:[.,]0{1,2})?")
+_DAY = re.compile(r"(-?)(\d{4})-\d\d-\d\d(?:[T ].*)?")
+# The years beside "Gupta style of the 6th century" are often those of the style.
+_STYLE = re.compile("style|manner|様式|樣式|风格|風格|양식", re.IGNORECASE)
 # What databases put in a year column for "no end".
 _NO_YEAR = 9999
 
@@ -50,58 +53,71 @@ class DateReader:
     ) -> DateRange | None:
         start, end = self._year(first, culture, "year_from"), self._year(last, culture, "year_to")
         if start is None or end is None or start == end == 0:
-            worded = read_dates(texts, culture, tables=self._tables)
-            if worded is None and (start or end):
-                raise DateError(
-                    f"the year {start or end} is only one end of a range: "
-                    "fill both year columns, with the same year if it is exact"
-                )
-            return worded
+            return read_dates(texts, culture, tables=self._tables) or _one_end(start, end)
         if start > end:
-            raise DateError(f"the years run backwards, from {start} to {end}; write BCE as -200")
+            raise DateError(f"The years run backwards, from {start} to {end}. Write BCE as -200.")
         if start > datetime.date.today().year:
-            raise DateError(f"the year {start} is in the future; write Buddhist Era as 'B.E. 2100'")
+            raise DateError(f"The year {start} is in the future. Write Buddhist Era as B.E. 2100.")
         years = DateRange(start, end, "year" if start == end else "range")
         try:
             worded = read_dates(texts, culture, tables=self._tables)
         except DateError:
             # The years may settle what the words leave open, such as which Jin dynasty.
-            with suppress(DateError):
-                span = f"{_with_era(start)} - {_with_era(end)}" if start < end else _with_era(start)
-                return read_dates([*texts, span], culture, tables=self._tables)
+            if not any(map(_STYLE.search, texts)):
+                with suppress(DateError):
+                    return read_dates([*texts, str(years)], culture, tables=self._tables)
             raise
         return _narrowest(worded, start, end, texts) if worded else years
 
     def _year(self, text: str, culture: str | None, end: str) -> int | None:
         if is_blank(text):
             return None
-        if number := _NUMBER.fullmatch(unicodedata.normalize("NFKC", text)):
+        text = unicodedata.normalize("NFKC", text)
+        if number := _NUMBER.fullmatch(text) or _DAY.fullmatch(text):
             year = int(re.sub(r"\D", "", number[2]))
             return None if year == _NO_YEAR else -year if number[1] else year
         found = read_date(text, culture, tables=self._tables)
         return found and (found.year_from if end == "year_from" else found.year_to)
 
 
-def _with_era(year: int) -> str:
-    return f"{-year} BCE" if year < 0 else f"{max(year, 1)} CE"
+def as_centuries(text: str) -> str:
+    """A cell under the header "Century" leaves that word out: "12", "late 12th" or "12-13"."""
+    if re.fullmatch(r"[A-Za-z -]*\d\d?(st|nd|rd|th)?( ?[-–/] ?\d\d?(st|nd|rd|th)?)?", text):
+        return re.sub(r"(\d+)(?!\w)", r"\1th", text) + " century"
+    return text
+
+
+def _one_end(start: int | None, end: int | None) -> DateRange | None:
+    if start:
+        raise DateError(
+            f"The year {start} has no end: it may be exact, or the earliest possible. "
+            f"Fill both year columns, or write 'after {start}' as the date."
+        )
+    return DateRange(None, end, "open") if end else None
 
 
 def _narrowest(worded: DateRange, start: int, end: int, texts: list[str]) -> DateRange:
-    """The overlap of the words and the year columns."""
-    first = start if worded.year_from is None else max(start, worded.year_from)
-    last = end if worded.year_to is None else min(end, worded.year_to)
+    """The overlap of the words and the year columns.
+
+    A single year's difference means nothing: museums start a century in 1100 or in 1101.
+    """
     if worded.kind == "open" and end - start <= 1:
         return worded  # exports copy the one year of "after 1844" into both columns
-    # Museums start a century in 1100 or in 1101, so a year's difference means nothing.
-    if start == end and first == last + 1 and worded.kind == "century":
+    low = start if worded.year_from is None else worded.year_from
+    high = end if worded.year_to is None else worded.year_to
+    first, last = max(start, low), min(end, high)
+    if first <= last + 1 and low == high and worded.kind != "open":
+        return worded
+    if first <= last + 1 and start == end:
         return DateRange(start, end, "year")
-    only_touch = first == last and start < end and worded.year_from != worded.year_to
-    if first > last or only_touch:
-        raise DateError(f"the date {'; '.join(texts)!r} contradicts the years {start} to {end}")
-    if worded.year_from is not None and worded.year_to is not None:
-        if first - worded.year_from <= 1 and worded.year_to - last <= 1 and first < last:
-            return worded
-    return DateRange(first, last, "year" if first == last else "range")
+    if first >= last:
+        raise DateError(
+            f"The date {'; '.join(texts)!r} ({worded}) contradicts the years {start} to {end}. "
+            "Correct one of them."
+        )
+    if worded.kind != "open" and first - low <= 1 and high - last <= 1:
+        return worded
+    return DateRange(first, last, "range")
 
 
 def _row_date(shown: str | None, found: DateRange | None) -> RowDate:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from ray_buddha.catalogue.text import fold
+from ray_buddha.catalogue.text import fold, one_line
 
 TRAIN, VALIDATION, TEST = SPLITS = ("train", "validation", "test")
 _SPLIT_NAMES = {
@@ -13,6 +13,7 @@ _SPLIT_NAMES = {
 
 # How the problems that are counted apart from the rest begin.
 NO_PHOTO = "no photo"
+BAD_PHOTO = "photo not used"
 BAD_DATE = "date not used"
 
 
@@ -44,12 +45,26 @@ class Entry:
     def is_dated(self) -> bool:
         return self.year_from is not None
 
+    @property
+    def has_photo(self) -> bool:
+        return self.image is not None and not self.has_problem(BAD_PHOTO)
+
+    @property
+    def problems(self) -> list[str]:
+        return self.problem.split("\n") if self.problem else []
+
+    def has_problem(self, kind: str) -> bool:
+        return bool(self.problem) and any(line.startswith(kind) for line in self.problems)
+
     def with_problem(self, problem: str) -> "Entry":
         """The entry with one more problem. Each problem is a line of `problem`."""
         if problem in self.problems:
             return self
         return replace(self, problem="\n".join([*self.problems, problem]))
 
-    @property
-    def problems(self) -> list[str]:
-        return self.problem.split("\n") if self.problem else []
+    def with_bad_photo(self, cause: str) -> "Entry":
+        """The entry of a photo that was found but cannot be read. It takes no part in a split."""
+        return self.with_problem(f"{BAD_PHOTO}: {one_line(cause)}")
+
+    def without_date(self) -> "Entry":
+        return replace(self, year_from=None, year_to=None, date_kind="none")

@@ -65,10 +65,7 @@ def _settle_dates(photos: list[Entry]) -> list[Entry]:
         sorted({photo.date or str(photo.year_from) for photo in photos if photo.is_dated})
     )
     problem = f"{_same_statue(photos)} with dates that do not overlap ({dates}): none is used"
-    return [
-        replace(photo, year_from=None, year_to=None, date_kind="none").with_problem(problem)
-        for photo in photos
-    ]
+    return [photo.without_date().with_problem(problem) for photo in photos]
 
 
 def settle_splits(entries: Sequence[Entry]) -> list[Entry]:

@@ -74,6 +74,9 @@ class PhotoFinder:
             return [Photo("", problem=f"{NO_PHOTO} is named after {number!r}")]
         return [Photo("", problem=f"{NO_PHOTO} is named")]
 
+    def has_files_of(self, number: str) -> bool:
+        return number in self._by_number
+
     def notes(self) -> list[str]:
         unused = ["/".join(parts) for parts, file in self._files if file.location not in self._used]
         if not unused:
@@ -127,7 +130,7 @@ class PhotoFinder:
             # A path from another computer: its end may be here.
             ends = [(base, parts[start:]) for start in range(len(parts)) for base in self._bases]
             here = self._listings.find("/", parts)
-            if here or storage.is_folder(storage.parent(path)) and len(parts) > 1:
+            if here or (len(parts) > 1 and os.path.isdir(os.path.dirname(path))):
                 return here
             tries = ends
         for base, below in tries:

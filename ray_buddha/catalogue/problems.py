@@ -44,25 +44,27 @@ def report_problems(entries: Sequence[Entry], notes: Sequence[str]) -> None:
 
 def stop_if_mostly_unreadable(entries: Sequence[Entry]) -> None:
     """Stop when so much failed that one mistake is the likely cause."""
-    lost = [entry for entry in entries if entry.image is None]
+    lost = [entry for entry in entries if not entry.has_photo]
     # A museum's export lists many objects that were never photographed: that is no mistake.
-    missing = [entry for entry in lost if not _has(entry, NO_PHOTO)]
-    usable = len(entries) - len(lost)
-    if not usable or len(missing) > max(usable, FEWEST_FOR_ONE_CAUSE - 1):
+    failed = [entry for entry in lost if not entry.has_problem(NO_PHOTO)]
+    if len(lost) == len(entries) or _is_most(len(failed), len(entries) - len(lost)):
         raise UserError(
             f"{len(lost):,} of {counted(len(entries), 'photo')} cannot be used"
-            f"{_example(missing or lost)}. Paths count from the spreadsheet's folder. If the photos "
-            "are elsewhere, add --images DIR; if another column names them, --column image=HEADER."
+            f"{_example(failed or lost)}. {_photo_advice(failed)}"
         )
-    stated = [entry for entry in entries if entry.image and entry.date]
-    unread = [entry for entry in stated if _has(entry, BAD_DATE)]
-    read = sum(entry.date_kind != "none" for entry in stated)
-    if len(unread) > max(read, FEWEST_FOR_ONE_CAUSE - 1):
+    photos = [entry for entry in entries if entry.has_photo]
+    unread = [entry for entry in photos if entry.has_problem(BAD_DATE)]
+    read = sum(entry.date_kind != "none" for entry in photos)
+    if _is_most(len(unread), read):
         raise UserError(
             f"{len(unread):,} of {len(unread) + read:,} dates cannot be used{_example(unread)}. "
             "If another column holds them, add --column date=HEADER; if they need a country, "
-            "--set catalogue.culture=NAME. To train without them: --column date= --column period="
+            "--set catalogue.culture=NAME. To leave a role's columns out: --column date="
         )
+
+
+def _is_most(failures: int, successes: int) -> bool:
+    return failures > successes and failures >= FEWEST_FOR_ONE_CAUSE
 
 
 def _example(entries: Sequence[Entry]) -> str:
@@ -70,5 +72,10 @@ def _example(entries: Sequence[Entry]) -> str:
     return f" (row {first.row}: {first.problems[0].rstrip('.')})" if first else ""
 
 
-def _has(entry: Entry, kind: str) -> bool:
-    return any(problem.startswith(kind) for problem in entry.problems)
+def _photo_advice(failed: Sequence[Entry]) -> str:
+    if 2 * sum(entry.image is not None for entry in failed) > len(failed):
+        return "Check that they open in a viewer: a copy or a download may be unfinished."
+    return (
+        "Paths count from the spreadsheet's folder. If the photos are elsewhere, add "
+        "--images DIR; if another column names them, --column image=HEADER."
+    )

@@ -1,19 +1,25 @@
 """A spreadsheet's rows as entries."""
 
 import datetime
-import re
 from dataclasses import replace
 from functools import cache
 
 from ray_buddha import storage
 from ray_buddha.catalogue.columns import find_columns, header_key
-from ray_buddha.catalogue.dating import DateReader
+from ray_buddha.catalogue.dating import DateReader, as_centuries
 from ray_buddha.catalogue.deities import deity_in_title
 from ray_buddha.catalogue.entry import Entry, read_split
-from ray_buddha.catalogue.photos import PhotoFinder, names_a_photo
+from ray_buddha.catalogue.photos import Photo, PhotoFinder, names_a_photo
 from ray_buddha.catalogue.settings import CatalogueSettings
 from ray_buddha.catalogue.sheet import Row, Sheet
-from ray_buddha.catalogue.text import cell_text, counted, is_blank, listed, one_line
+from ray_buddha.catalogue.text import (
+    cell_text,
+    counted,
+    is_blank,
+    listed,
+    one_line,
+    usual_spellings,
+)
 from ray_buddha.errors import UserError
 
 _CENTURY_HEADERS = ("century", "世紀", "世纪")
@@ -27,12 +33,16 @@ class RowReader:
         if "image" not in settings.columns:
             self._pass_over_flags()
         if not any(self._columns.values()):
+            headers = listed([header for header in sheet.headers if header], 30)
             raise UserError(
-                f"No column of {location} is recognised. Its first row reads: {self._headers()}. "
+                f"No column of {location} is recognised. Its headers are: {headers}. "
                 "Name a column `image`, or say which it is with --column image=HEADER."
             )
-        numbers = (self._value(row, "object") for row in sheet.rows) if settings.images else ()
-        self._photos = PhotoFinder(storage.parent(location), settings.images, filter(None, numbers))
+        self._spelling = usual_spellings(self._value(row, "object") for row in sheet.rows)
+        numbers = (number for row in sheet.rows for number in self._possible_numbers(row))
+        self._photos = PhotoFinder(
+            storage.parent(location), settings.images, numbers if settings.images else ()
+        )
         self._dates = DateReader(settings.periods)
         self._centuries = [header_key(header) in _CENTURY_HEADERS for header in sheet.headers]
         self._deity_in = cache(deity_in_title)
@@ -44,11 +54,11 @@ class RowReader:
         """The entries, and notes on how the columns were understood."""
         entries = [entry for row in self._sheet.rows for entry in self._entries(row)]
         used = "; ".join(
-            f"{role}: {', '.join(self._sheet.headers[column] for column in columns)}"
+            f"{role}: {', '.join(dict.fromkeys(self._sheet.headers[i] for i in columns))}"
             for role, columns in self._columns.items()
             if columns
         )
-        notes = [f"Columns used. {used}.", *self._notes, *self._needs(), *self._photos.notes()]
+        notes = [f"Columns used. {used}.", *self._needs(), *self._notes, *self._photos.notes()]
         if self._labels_from_titles and (rows := {entry.row for entry in entries if entry.label}):
             notes.append(
                 f"No row has a label, so the titles gave them, in {counted(len(rows), 'row')}. "
@@ -57,8 +67,8 @@ class RowReader:
         return entries, notes
 
     def _entries(self, row: Row) -> list[Entry]:
-        number, face = self._value(row, "object"), self._face(row)
-        photos = self._photos.find(self._values(row, "image"), number)
+        number, photos = self._number_and_photos(row)
+        face = self._face(row)
         culture = self._value(row, "culture") or self._settings.culture
         first, last = (
             next(iter(self._dates_in(row, role)), "") for role in ("year_from", "year_to")
@@ -98,6 +108,27 @@ class RowReader:
             [*map(_distrusted, entries)] if len(row.cells) > len(self._sheet.headers) else entries
         )
 
+    def _number_and_photos(self, row: Row) -> tuple[str | None, list[Photo]]:
+        cells, possible = self._values(row, "image"), self._possible_numbers(row)
+        numbers = [number for number in possible if self._photos.has_files_of(number)]
+        if len(numbers) > 1 and not cells:
+            doubt = (
+                f"the number may be {' or '.join(numbers)}, as a spreadsheet drops final zeros: "
+                "format the column as text and type it again"
+            )
+            return None, [Photo("", problem=doubt)]
+        number = next(iter(numbers or possible), None)
+        return number, self._photos.find(cells, number)
+
+    def _possible_numbers(self, row: Row) -> list[str]:
+        """The accession number. One that was stored as a decimal may have lost its zeros."""
+        number = self._spelling.get(self._value(row, "object"))
+        if number is None:
+            return []
+        if "." in number and isinstance(row.cells[self._columns["object"][0]], float):
+            return [number, f"{number}0", f"{number}00"]
+        return [number]
+
     def _values(self, row: Row, role: str) -> list[str]:
         texts = (cell_text(row.cells[column]) for column in self._columns[role])
         return [text for text in texts if text and not is_blank(text)]
@@ -116,12 +147,7 @@ class RowReader:
         for column in (column for role in roles for column in self._columns[role]):
             cell = row.cells[column]
             text = str(cell.year) if isinstance(cell, datetime.date) else cell_text(cell)
-            if self._centuries[column] and re.fullmatch(
-                r"\d\d?(\w\w)?( ?[-–/] ?\d\d?(\w\w)?)?", text
-            ):
-                text = re.sub(r"(\d+)(st|nd|rd|th)?(?=$|[ \-–/])", _ordinal, text)
-                text += " century" if text.isascii() or "–" in text else ""
-            texts.append(text)
+            texts.append(as_centuries(text) if self._centuries[column] else text)
         return texts
 
     def _pass_over_flags(self) -> None:
@@ -149,21 +175,18 @@ class RowReader:
                 f"are named by {self._sheet.headers[self._columns['object'][0]]}, "
                 "or choose a column with --column image=HEADER."
             )
-        if not has & {"date", "period", "year_from", "year_to"}:
+        taken = {column for columns in self._columns.values() for column in columns}
+        unused = [name for i, name in enumerate(self._sheet.headers) if name and i not in taken]
+        if unused and not has & {"date", "period", "year_from", "year_to"}:
             needs.append("No column dates the statues. If one does: --column date=HEADER.")
-        return [*needs, f"The headers are: {self._headers()}."] if needs else []
-
-    def _headers(self) -> str:
-        return listed([header for header in self._sheet.headers if header], 30)
-
-
-def _ordinal(number: re.Match[str]) -> str:
-    return number[1] + {"1": "st", "2": "nd", "3": "rd", "21": "st"}.get(number[1], "th")
+        if unused:
+            needs.insert(0, f"Columns not used: {listed(unused, 12)}.")
+        return needs
 
 
 def _distrusted(entry: Entry) -> Entry:
     """A separator inside a cell has pushed the later cells under the wrong headers."""
-    return replace(entry, year_from=None, year_to=None, date_kind="none", label=None).with_problem(
+    return replace(entry.without_date(), label=None).with_problem(
         "the row has more cells than the header, so its date and label are not used: "
         "put quotation marks around a cell that holds a comma"
     )

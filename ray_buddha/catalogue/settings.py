@@ -25,7 +25,7 @@ class CatalogueSettings(BaseModel):
     )
     culture: str | None = Field(
         default=None,
-        description="The culture of rows that name none. It settles dates such as 'Three Kingdoms'.",
+        description="The culture of rows that name none. It settles a date like 'Jin dynasty'.",
     )
     periods: str | None = Field(default=None, description="A table of your own periods and eras.")
     merge_synonyms: bool = Field(

@@ -24,7 +24,7 @@ def assign_splits(entries: Sequence[Entry], settings: CatalogueSettings, seed: i
     or corrected row moves only the few units at that boundary.
     """
     entries = settle_splits(entries)
-    photos = [i for i, entry in enumerate(entries) if entry.image]
+    photos = [i for i, entry in enumerate(entries) if entry.has_photo]
     groups = find_units(entries, photos, seed, by_group=True)
     has_groups = any(entry.group for entry in entries)
     statues = find_units(entries, photos, seed, by_group=False) if has_groups else groups
@@ -45,7 +45,7 @@ def assign_splits(entries: Sequence[Entry], settings: CatalogueSettings, seed: i
         drawn = _draw(groups[::-1], statues[::-1], sides, free, settings.validation_share)
         sides |= dict.fromkeys(drawn, VALIDATION)
     return [
-        replace(entry, split=sides.get(i, TRAIN)) if entry.image else entry
+        replace(entry, split=sides.get(i, TRAIN)) if entry.has_photo else entry
         for i, entry in enumerate(entries)
     ]
 
@@ -177,7 +177,7 @@ def split_notes(entries: Sequence[Entry]) -> list[str]:
     of_group: defaultdict[str, set[str]] = defaultdict(set)
     of_label: defaultdict[str, set[str]] = defaultdict(set)
     for entry in entries:
-        if entry.image and entry.split:
+        if entry.has_photo and entry.split:
             if entry.group:
                 of_group[entry.group].add(entry.split)
             if entry.label:

@@ -63,7 +63,7 @@ def find_units(
         statues: dict[str, tuple[str, bool]] = {}
         groups = []
         for entry in map(entries.__getitem__, members):
-            if entry.image and (entry.label or entry.is_dated):
+            if entry.has_photo and (entry.label or entry.is_dated):
                 label, dated = statues.get(name := statue_name(entry), ("", False))
                 statues[name] = max(label, entry.label or ""), dated or entry.is_dated
             if by_group and entry.group:
