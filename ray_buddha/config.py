@@ -22,7 +22,9 @@ class Section(BaseModel):
 class RunSettings(Section):
     """How the work is spread. None of this changes what is learned."""
 
-    workers: int | None = Field(None, ge=1, description="DDP workers. By default one a GPU, or one.")
+    workers: int | None = Field(
+        None, ge=1, description="DDP workers. By default one a GPU, or one."
+    )
     gpus: bool | None = Field(None, description="Use CUDA. By default, when the cluster has any.")
     hold_mb: int = Field(256, ge=0, description="Pixels past this size are streamed, never held.")
     restarts: int = Field(5, ge=0, description="How often lost workers are replaced.")
@@ -64,8 +66,8 @@ PRESETS: dict[str, Overrides] = {
     "default": {},
     "tiny": {
         "faces": False,
-        "dating": {"trunk": _TINY_TRUNK, "schedule": _TINY_SCHEDULE, "dropout": 0},
-        "recognition": {"trunk": _TINY_TRUNK, "schedule": _TINY_SCHEDULE, "dropout": 0},
+        "dating": {"trunk": _TINY_TRUNK, "schedule": _TINY_SCHEDULE},
+        "recognition": {"trunk": _TINY_TRUNK, "schedule": _TINY_SCHEDULE},
     },
     "paper": {
         "dating": {
@@ -83,9 +85,9 @@ PRESETS: dict[str, Overrides] = {
             "glsa_width": 256,
             "teacher_photos": 4096,
             "balance": 0,
-            "dropout": 0,
             "trunk": {"name": "resnet18", "weights": "none", "views": ["whole"], "train": "all"},
-            "schedule": _PLAIN_ADAM | {"epochs": 60, "batch_size": 32, "augment": "flip"},
+            "schedule": _PLAIN_ADAM
+            | {"epochs": 60, "batch_size": 32, "learning_rate": 1e-3, "augment": "flip"},
             "glsa_schedule": {"epochs": 20, "learning_rate": 1e-3},
         },
     },

@@ -28,13 +28,13 @@ class File:
 
 
 def is_s3(location: Location) -> bool:
-    return str(location).startswith("s3://")
+    return os.fspath(location).startswith("s3://")
 
 
 def absolute(location: Location) -> str:
     """The location in a form that means the same in every process."""
     if is_s3(location):
-        return str(location).rstrip("/")
+        return os.fspath(location).rstrip("/")
     return os.path.abspath(os.path.expanduser(location))
 
 
@@ -123,6 +123,26 @@ def list_files(folder: str, *, recursive: bool = False) -> list[File]:
     return sorted(files, key=lambda file: file.location)
 
 
+def names_in(folder: str) -> list[str]:
+    """The paths of the files below a folder, counted from it. Hidden files are left out."""
+    files = list_files(folder, recursive=True) if is_folder(folder) else []
+    paths = (file.location.removeprefix(f"{folder}/") for file in files)
+    return [path for path in paths if not name(path).startswith(".")]
+
+
+def check_writable(location: str) -> None:
+    """Find out now, and not after an hour of work, that results cannot be saved here."""
+    folder = location
+    while not is_s3(folder) and not os.path.exists(folder):
+        folder = parent(folder)
+    probe = join(folder, f".{uuid.uuid4().hex}.probe")
+    try:
+        write_bytes(probe, b"")
+        remove(probe)
+    except OSError as error:
+        raise UserError(f"Cannot write to {location}: {error.strerror or error}") from None
+
+
 def read_bytes(location: str) -> bytes:
     system, path = filesystem(location)
     with system.open_input_file(path) as file:
@@ -153,10 +173,14 @@ def read_table(location: str, columns: list[str] | None = None) -> pa.Table:
 
 
 def write_table(location: str, table: pa.Table) -> None:
+    write_bytes(location, parquet_bytes(table))
+
+
+def parquet_bytes(table: pa.Table) -> bytes:
     sink = pa.BufferOutputStream()
     # JPEGs and features do not shrink, and a dictionary of them only costs time.
     pq.write_table(table, sink, compression="none", use_dictionary=False, write_statistics=False)
-    write_bytes(location, sink.getvalue().to_pybytes())
+    return bytes(sink.getvalue())
 
 
 def remove(location: str) -> None:

@@ -34,6 +34,7 @@ def _layer(inputs: int, width: int, blocks: int) -> nn.Sequential:
 
 class IResNet50(nn.Module):
     SIZE = 112
+    num_features = head_hidden_size = 512
 
     def __init__(self) -> None:
         super().__init__()

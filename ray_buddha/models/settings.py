@@ -11,6 +11,8 @@ from typing import Any, ClassVar, Literal
 View = Literal["head", "face", "whole"]
 Task = Literal["dating", "recognition"]
 
+YEAR_BINS = 96
+
 
 def setting(default: Any, description: str, **limits: float) -> Any:
     return field(default=default, metadata={"description": description, **limits})
@@ -40,10 +42,12 @@ class TrunkSettings(Strict):
 @dataclass(frozen=True)
 class Schedule(Strict):
     epochs: int = setting(12, "How often the model is scored and saved.", ge=1)
-    min_steps: int = setting(300, "A small collection repeats until it gives this many steps.", ge=0)
-    batch_size: int = setting(128, "Photos in a step, over all workers.", ge=2)
-    learning_rate: float = setting(1e-3, "Of AdamW.", gt=0)
-    trunk_rate: float = setting(0.05, "The trunk's share of the learning rate.", gt=0)
+    min_steps: int = setting(
+        300, "A small collection repeats until it gives this many steps.", ge=0
+    )
+    batch_size: int = setting(256, "Photos in a step, over all workers.", ge=2)
+    learning_rate: float = setting(3e-3, "Of AdamW.", gt=0)
+    trunk_rate: float = setting(0.01, "The trunk's share of the learning rate.", gt=0)
     weight_decay: float = setting(0.05, "Of AdamW.", ge=0)
     anneal: bool = setting(True, "Warm the rate up, then lower it along a cosine.")
     augment: Literal["none", "flip", "plates"] = setting(
@@ -60,9 +64,11 @@ class DatingSettings(Strict):
     form: Literal["distribution", "paper"] = setting(
         "distribution", "A distribution over years, or the paper's one number and printed losses."
     )
-    label_blur: float = setting(0.2, "Widens each label, in standard deviations of the dates.", gt=0)
-    hidden: int = setting(128, "The width of the distribution's head.", ge=1)
-    dropout: float = setting(0.3, "On the features that enter that head.", ge=0, lt=1)
+    label_blur: float = setting(
+        0.22, "Widens each of 1,000 labels by this share of the dates' spread; fewer, more.", gt=0
+    )
+    hidden: int = setting(64, "The width of the distribution's head.", ge=1)
+    ridge: float = setting(1.5, "Noise on a pretrained trunk's features, as a ridge penalty.", ge=0)
     trunk: TrunkSettings = TrunkSettings()
     schedule: Schedule = Schedule()
 
@@ -81,7 +87,7 @@ class RecognitionSettings(Strict):
     teacher_photos: int = setting(192, "How many photos the teacher marks for GLSA.", ge=2)
     general_set: str | None = setting(None, "Other statues for GLSA to learn from: any SOURCE.")
     balance: float = setting(0.5, "A class weighs its size to the power of minus this.", ge=0, le=1)
-    dropout: float = setting(0.3, "On the features that enter the classifier.", ge=0, lt=1)
+    ridge: float = setting(1.0, "Noise on a pretrained trunk's features, as a ridge penalty.", ge=0)
     trunk: TrunkSettings = TrunkSettings()
     schedule: Schedule = Schedule()
     glsa_schedule: Schedule = Schedule(
@@ -115,3 +121,23 @@ class RecognitionSettings(Strict):
     @property
     def group_side(self) -> int:
         return math.isqrt(self.proximity)
+
+
+@dataclass(frozen=True)
+class TrunkShape:
+    """What a trunk gives for one view: an embedding of several blocks, and a token a cell."""
+
+    blocks: int
+    channels: int
+    token_width: int
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """All that it takes to build one model's network."""
+
+    settings: DatingSettings | RecognitionSettings
+    shape: TrunkShape
+    grid: int
+    folds: int
+    classes: int = 0

@@ -116,3 +116,20 @@ def cpus() -> int:
 
     connect()
     return max(1, int(ray.cluster_resources().get("CPU", 0)))
+
+
+def largest_node() -> int:
+    """The cores of the largest node."""
+    if not on_cluster():
+        return cores()
+    import ray
+
+    return max(int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"])
+
+
+def check_capacity(workers: int, *, gpus: bool) -> None:
+    """Refuse a request that would wait for ever."""
+    if gpus and not on_cluster() and workers > cuda_devices():
+        raise UserError(
+            f"{workers} workers need {workers} GPUs, and this machine has {cuda_devices()}."
+        )

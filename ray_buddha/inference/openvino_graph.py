@@ -1,0 +1,69 @@
+"""Networks on a CPU, through OpenVINO. This is the only module that imports it."""
+
+import os
+import tempfile
+import threading
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ray_buddha.dataset.arrays import Arrays
+
+# OpenVINO reports its own import to its makers unless this is set first.
+os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
+import openvino
+
+if TYPE_CHECKING:
+    from torch import nn
+
+
+class Graph:
+    """Runs one photo at a time, so that no answer depends on the rest of its batch."""
+
+    def __init__(self, xml: bytes, weights: bytes, threads: int, *, exact: bool) -> None:
+        core = openvino.Core()
+        options: dict[str, Any] = {"INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
+        if exact:
+            # Otherwise OpenVINO computes in 16 bits where the processor is faster at that.
+            options["INFERENCE_PRECISION_HINT"] = "f32"
+        self._model = core.compile_model(core.read_model(xml, weights), "CPU", options)
+        self._inputs = [port.get_any_name() for port in self._model.inputs]
+        self._outputs = [port.get_any_name() for port in self._model.outputs]
+        self._local = threading.local()
+
+    def __call__(self, batch: Arrays) -> Arrays:
+        if not hasattr(self._local, "request"):
+            self._local.request = self._model.create_infer_request()
+        photos = zip(*(batch[name] for name in self._inputs), strict=True)
+        results = [self._local.request.infer([x[None] for x in p]).to_tuple() for p in photos]
+        return dict(
+            zip(self._outputs, map(np.concatenate, zip(*results, strict=True)), strict=True)
+        )
+
+
+def export(network: "nn.Module", example: Arrays, *, half: bool) -> Mapping[str, bytes]:
+    """A network that maps names to tensors, as the files `.xml` and `.bin`."""
+    import torch
+
+    class Positional(torch.nn.Module):
+        def __init__(self) -> None:
+            super().__init__()
+            self.network = network
+
+        def forward(self, *tensors: torch.Tensor) -> tuple[torch.Tensor, ...]:
+            return tuple(self.network(dict(zip(example, tensors, strict=True))).values())
+
+    inputs = {name: torch.tensor(array[:1]) for name, array in example.items()}
+    with torch.no_grad(), warnings.catch_warnings(action="ignore"):
+        outputs = network.cpu().eval()(inputs)
+        traced = torch.jit.trace(Positional().eval(), tuple(inputs.values()), check_trace=False)
+        shapes = [list(tensor.shape) for tensor in inputs.values()]
+        model = openvino.convert_model(traced, example_input=tuple(inputs.values()), input=shapes)
+    for port, name in zip([*model.inputs, *model.outputs], [*inputs, *outputs], strict=True):
+        port.get_tensor().set_names({name})
+    with tempfile.TemporaryDirectory() as folder:
+        openvino.save_model(model, Path(folder, "graph.xml"), compress_to_fp16=half)
+        return {suffix: Path(folder, f"graph{suffix}").read_bytes() for suffix in (".xml", ".bin")}

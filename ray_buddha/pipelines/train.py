@@ -1,0 +1,75 @@
+"""From a dataset to a saved model."""
+
+import yaml
+
+from ray_buddha import __version__, storage
+from ray_buddha.config import Config
+from ray_buddha.console import progress, say
+from ray_buddha.dataset.dataset import Dataset
+from ray_buddha.dataset.shards import digest
+from ray_buddha.evaluation.finishing import collection_files
+from ray_buddha.inference.folder import CONFIG, DETECTOR, METRICS, save_model
+from ray_buddha.pipelines.assembly import Assembled, assemble
+from ray_buddha.pipelines.fitting import fit_lessons
+from ray_buddha.pipelines.journal import StoredJournal
+from ray_buddha.pipelines.planning import Lesson, obstacle, plan_lessons, settle
+from ray_buddha.pipelines.tracking import tracking
+from ray_buddha.pipelines.workspace import work_folder
+
+MODEL_NAMES = {"dating": "dater", "recognition": "recogniser"}
+
+
+def train_model(dataset: Dataset, config: Config, to: str) -> Assembled:
+    """Train whichever models the labels allow. Running it again after a kill resumes it."""
+    for task in config.tasks:
+        if reason := obstacle(dataset, task):
+            say(f"No {MODEL_NAMES[task]} is trained: {reason}.")
+    config = settle(config, dataset)
+    lessons = plan_lessons(dataset, config)
+    for lesson in lessons:
+        say(_introduction(lesson))
+
+    folder = work_folder(config, "runs", run_identity(dataset, config, to))
+    if history := StoredJournal(folder).history():
+        say(f"Resuming after epoch {history[-1].number} of {history[-1].stage}.")
+    with tracking() as listener:
+        weights = fit_lessons(lessons, config, folder, listener)
+    model = assemble(dataset, config, lessons, weights)
+    with progress("Saving the model"):
+        _save(model, dataset, config, lessons, to)
+    storage.remove(folder)
+    return model
+
+
+def run_identity(dataset: Dataset, config: Config, to: str) -> str:
+    """Differs for any two runs that would learn differently, so that neither resumes the other."""
+    keys = [photo and photo.key for photo in dataset.photos]
+    return digest(config.model_dump_json(exclude={"run"}), dataset.entries, keys, to, __version__)
+
+
+def _introduction(lesson: Lesson) -> str:
+    targets, trunk = lesson.targets, lesson.blueprint.settings.trunk
+    labelled = len(targets.labelled)
+    if lesson.task == "dating":
+        photos = f"{labelled:,} dated and {len(targets.rows) - labelled:,} undated photos"
+    else:
+        photos = f"{labelled:,} photos of {len(lesson.classes)} classes"
+    how = "heads on a frozen trunk" if trunk.frozen else "the trunk trains from pixels"
+    return f"Training the {MODEL_NAMES[lesson.task]} on {photos} ({how})."
+
+
+def _save(
+    model: Assembled, dataset: Dataset, config: Config, lessons: list[Lesson], to: str
+) -> None:
+    files = model.networks | collection_files(dataset, model.statues, config.parallels)
+    for trunk in {x.inputs.trunk for x in lessons if x.blueprint.settings.trunk.frozen}:
+        names = (trunk.name + suffix for suffix in (".xml", ".bin", ".safetensors"))
+        files |= {name: trunk.read(name) for name in names}
+    if config.faces and dataset.detector:
+        files[DETECTOR] = dataset.detector
+    settings = config.model_dump(mode="json", exclude={"run"})
+    documents = {
+        METRICS: model.metrics.model_dump_json(indent=2),
+        CONFIG: yaml.safe_dump(settings, sort_keys=False, allow_unicode=True),
+    }
+    save_model(to, model.card, files, documents)
