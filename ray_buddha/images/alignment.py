@@ -7,12 +7,11 @@ import cv2
 import numpy as np
 
 from ray_buddha.images.decode import Picture
-from ray_buddha.images.pixels import Pixels, halve
+from ray_buddha.images.pixels import PADDING, Pixels, halve
 
 # The head is this many times as wide as ArcFace's crop, to take in the hair, crown and ears.
 HEAD_MARGIN = 1.9
 HEAD_SIDE = 224
-PADDING = (128, 128, 128)
 
 _ARCFACE_SIDE = 112
 _ARCFACE_LANDMARKS = np.array(
@@ -27,6 +26,15 @@ _ARCFACE_LANDMARKS = np.array(
 _HEAD_LANDMARKS = HEAD_SIDE * (
     (_ARCFACE_LANDMARKS / _ARCFACE_SIDE - (0.5 + 0.5j)) / HEAD_MARGIN + (0.5 + 0.5j)
 )
+
+
+def landmarks_in_box(box: Sequence[int]) -> tuple[float, ...]:
+    """Where an upright, frontal face that fills a box has its landmarks."""
+    x, y, width, height = box
+    # In ArcFace's crop, a face from brow to chin is about 95 pixels across its mean side.
+    scale = (width + height) / 2 / 95
+    points = (_ARCFACE_LANDMARKS - (56 + 67j)) * scale + complex(x + width / 2, y + height / 2)
+    return tuple(np.column_stack([points.real, points.imag]).ravel().tolist())
 
 
 def align_head(picture: Picture, landmarks: Sequence[float]) -> Pixels:

@@ -1,23 +1,34 @@
-"""Finding statues' faces with YuNet (Wu, Peng and Yu), a detector that was trained on people."""
+"""Finding statues' faces with a detector that was trained on people.
 
-import os
-import threading
-from dataclasses import dataclass
+It scores many statues low, and halos and hands as high. So a pass over the picture only proposes
+faces, and each is then looked at again closely, at the size that the detector sees best.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from typing import cast
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from ray_buddha import storage
-from ray_buddha.errors import UserError
+from ray_buddha.images.alignment import landmarks_in_box
 from ray_buddha.images.decode import Picture
-from ray_buddha.images.pixels import fit
+from ray_buddha.images.pixels import Pixels, cut_square, fit
+from ray_buddha.images.yunet import LEAST_SCORE, YuNet, load_detector_file
 
-HUB_REPOSITORY = "opencv/face_detection_yunet"
-HUB_FILE = "face_detection_yunet_2023mar.onnx"
+__all__ = ["Box", "Face", "FaceDetector", "load_detector_file"]
 
-SCALES = (320, 160, 640, 1024)
-LEAST_SCORE = 0.5
+# The passes in order: a long side, and whether contrast is evened out first.
+PASSES = ((320, False), (640, False), (640, True), (1024, False), (160, False))
+KEEP_SCORE = 0.52
 SURE_SCORE = 0.7
+# The detector sees faces from about 10 pixels, and an attendant's is a third of the main or more.
+ENOUGH_PIXELS = 30
+# A close look is this many pixels wide, and this many times the face.
+CLOSE_SIDE = 160
+CLOSE_MARGIN = 2
+MOST_PROPOSALS = 100
 
 Box = tuple[int, int, int, int]
 
@@ -34,51 +45,115 @@ class Face:
 class FaceDetector:
     def __init__(self, model: bytes) -> None:
         self.model = model
-        self._thread = threading.local()
-
-    def __reduce__(self) -> tuple[type["FaceDetector"], tuple[bytes]]:
-        return FaceDetector, (self.model,)
+        self._network = YuNet(model)
 
     def find(self, picture: Picture) -> list[Face]:
-        """Every face, the main one first."""
-        faces: list[Face] = []
-        for side in SCALES:
-            found = self._detect(picture, side)
-            faces += [f for f in found if all(overlap(f.box, g.box) < 0.4 for g in faces)]
-            if any(face.score >= SURE_SCORE for face in found):
-                break
-        return sorted(faces, key=lambda face: -face.box[2] * face.box[3] * face.score**4)
+        """Every face: the main one, then the others from left to right.
 
-    def _detect(self, picture: Picture, side: int) -> list[Face]:
-        pixels = cv2.cvtColor(fit(picture.pixels, side), cv2.COLOR_RGB2BGR)
-        size = (pixels.shape[1], pixels.shape[0])
-        if not hasattr(self._thread, "network"):
-            model = np.frombuffer(self.model, np.uint8)
-            self._thread.network = cv2.FaceDetectorYN.create(
-                "onnx", model, np.empty(0, np.uint8), size, LEAST_SCORE
-            )
-        self._thread.network.setInputSize(size)
-        rows = self._thread.network.detect(pixels)[1]
-        faces = []
-        for row in [] if rows is None else rows:
-            points = row[:14].reshape(7, 2) * (picture.width / size[0], picture.height / size[1])
-            left, top = np.maximum(points[0], 0).round().astype(int).tolist()
-            far = np.minimum(points[0] + points[1], (picture.width, picture.height))
-            right, bottom = far.round().astype(int).tolist()
-            box = (left, top, right - left, bottom - top)
-            if right > left and bottom > top:
-                faces.append(Face(box, tuple(points[2:].ravel().tolist()), float(row[14])))
+        Where the search stops depends on the picture alone, never on which face is wanted, so a
+        face has the same number in every command.
+        """
+        faces: list[Face] = []
+        for side, evened in PASSES:
+            faces = self._search(_even_out(picture) if evened else picture, side, faces)
+            if faces and _is_settled(picture, faces, side):
+                break
+        main = max(faces, key=lambda face: _prominence(picture, face), default=None)
+        return sorted(faces, key=lambda face: (face is not main, face.box))
+
+    def _search(self, picture: Picture, side: int, known: list[Face]) -> list[Face]:
+        pixels = fit(picture.pixels, side)
+        step = (picture.width / pixels.shape[1], picture.height / pixels.shape[0])
+        faces = list(known)
+        for proposal in _to_faces(self._network.detect(pixels), picture, (0, 0), step):
+            rivals = [face for face in faces if _covers(face.box, proposal.box)]
+            if any(face.score >= SURE_SCORE for face in rivals):
+                continue
+            face = self._confirm(picture, proposal)
+            if face.score >= KEEP_SCORE:
+                rivals = [rival for rival in faces if _covers(rival.box, face.box)]
+                if all(rival.score < face.score for rival in rivals):
+                    faces = [*(other for other in faces if other not in rivals), face]
         return faces
 
+    def _confirm(self, picture: Picture, proposal: Face) -> Face:
+        """The better of two sightings, with the mean of their scores."""
+        close = self._look_closely(picture, proposal.box) or replace(proposal, score=LEAST_SCORE)
+        better = max(close, proposal, key=lambda face: face.score)
+        return replace(better, score=(close.score + proposal.score) / 2)
 
-def overlap(first: Box, second: Box) -> float:
-    """The share of the smaller box that lies in the other."""
+    def _look_closely(self, picture: Picture, box: Box) -> Face | None:
+        x, y, width, height = box
+        scale = max(picture.pixels.shape[:2]) / max(picture.width, picture.height)
+        span = max(1, round(max(width, height) * CLOSE_MARGIN * scale))
+        left = round((x + width / 2) * scale - span / 2)
+        top = round((y + height / 2) * scale - span / 2)
+        rows = self._network.detect(cut_square(picture.pixels, left, top, span, CLOSE_SIDE))
+        step = span / CLOSE_SIDE / scale
+        faces = _to_faces(rows, picture, (left / scale, top / scale), (step, step))
+        return next((face for face in faces if _agreement(face.box, box) >= 0.3), None)
+
+    def face_in(self, picture: Picture, box: Box) -> Face:
+        """The face in a box that a user drew, aligned where the detector can see its features."""
+        seen = self._look_closely(picture, box)
+        if seen and seen.score >= KEEP_SCORE:
+            return Face(box, seen.landmarks, seen.score)
+        return Face(box, landmarks_in_box(box), 0.0)
+
+
+def _is_settled(picture: Picture, faces: list[Face], side: int) -> bool:
+    """Whether a sure face was found, at a scale that would have shown its companions too."""
+    main = max(faces, key=lambda face: _prominence(picture, face))
+    pixels = max(main.box[2:]) * side / max(picture.width, picture.height)
+    alone = len(faces) == 1 and pixels >= ENOUGH_PIXELS
+    return main.score >= SURE_SCORE and (alone or side >= 640)
+
+
+def _prominence(picture: Picture, face: Face) -> float:
+    """The main face is large, clearly a face, and near the middle."""
+    x, _, width, height = face.box
+    off_centre = abs((x + width / 2) / picture.width - 0.5)
+    return math.sqrt(width * height) * face.score**2 * (1 - off_centre)
+
+
+def _even_out(picture: Picture) -> Picture:
+    """The picture in grey with even contrast, which brings out faces in gilt or in shadow."""
+    grey = cv2.cvtColor(picture.pixels, cv2.COLOR_RGB2GRAY)
+    evened = cv2.cvtColor(cv2.createCLAHE(2.0, (4, 4)).apply(grey), cv2.COLOR_GRAY2RGB)
+    return Picture(cast(Pixels, evened), picture.width, picture.height)
+
+
+def _to_faces(
+    rows: NDArray[np.float64],
+    picture: Picture,
+    origin: tuple[float, float],
+    step: tuple[float, float],
+) -> list[Face]:
+    """The detector's rows, best first, for an input at `origin` whose pixels are `step` apart."""
+    faces = []
+    for row in rows[:MOST_PROPOSALS]:
+        corners = np.array([row[:2], row[:2] + row[2:4]]) * step + origin
+        inside = corners.clip(0, (picture.width, picture.height)).round().astype(int)
+        left, top, right, bottom = inside.ravel().tolist()
+        landmarks = (row[4:14].reshape(5, 2) * step + origin).ravel().tolist()
+        if right > left and bottom > top:
+            box = (left, top, right - left, bottom - top)
+            faces.append(Face(box, tuple(landmarks), float(row[14])))
+    return faces
+
+
+def _shared_area(first: Box, second: Box) -> int:
     across = min(first[0] + first[2], second[0] + second[2]) - max(first[0], second[0])
     down = min(first[1] + first[3], second[1] + second[3]) - max(first[1], second[1])
-    return max(across, 0) * max(down, 0) / min(first[2] * first[3], second[2] * second[3])
+    return max(across, 0) * max(down, 0)
 
 
-def load_detector_file() -> bytes:
-    if named := os.environ.get("RAY_BUDDHA_FACE_DETECTOR"):
-        return storage.read_bytes(storage.absolute(named))
-    raise UserError("Set RAY_BUDDHA_FACE_DETECTOR, or pass --no-faces.")
+def _covers(first: Box, second: Box) -> bool:
+    """Whether half of either box lies in the other."""
+    return 2 * _shared_area(first, second) >= min(first[2] * first[3], second[2] * second[3])
+
+
+def _agreement(first: Box, second: Box) -> float:
+    """Intersection over union."""
+    shared = _shared_area(first, second)
+    return shared / (first[2] * first[3] + second[2] * second[3] - shared)

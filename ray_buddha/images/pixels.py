@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 Pixels = NDArray[np.uint8]
 
 JPEG_QUALITY = 92
+# What lies beyond a photo's edge.
+PADDING = (128, 128, 128)
 
 
 def resize(pixels: Pixels, width: int, height: int) -> Pixels:
@@ -40,6 +42,19 @@ def fit(pixels: Pixels, long_side: int) -> Pixels:
 
 def shrink(pixels: Pixels, long_side: int) -> Pixels:
     return fit(pixels, long_side) if max(pixels.shape[:2]) > long_side else pixels
+
+
+def cut_square(pixels: Pixels, left: int, top: int, span: int, side: int) -> Pixels:
+    """A square of `span` pixels, which may reach past the edges, resized to `side`."""
+    inside = pixels[max(top, 0) : top + span, max(left, 0) : left + span]
+    scale = side / span
+    x, y = (min(round(max(-edge, 0) * scale), side - 1) for edge in (left, top))
+    width = min(max(round(inside.shape[1] * scale), 1), side - x)
+    height = min(max(round(inside.shape[0] * scale), 1), side - y)
+    square = np.full((side, side, 3), PADDING[0], np.uint8)
+    if inside.size:
+        square[y : y + height, x : x + width] = resize(inside, width, height)
+    return square
 
 
 def to_jpeg(pixels: Pixels, quality: int = JPEG_QUALITY) -> bytes:

@@ -5,8 +5,17 @@ from typing import Literal, cast
 
 import cv2
 
-from ray_buddha.images.alignment import HEAD_MARGIN, PADDING
-from ray_buddha.images.pixels import Pixels, fit, from_jpeg, resize, shrink, to_jpeg
+from ray_buddha.images.alignment import HEAD_MARGIN
+from ray_buddha.images.pixels import (
+    PADDING,
+    Pixels,
+    cut_square,
+    fit,
+    from_jpeg,
+    resize,
+    shrink,
+    to_jpeg,
+)
 
 ViewName = Literal["head", "face", "whole"]
 
@@ -47,9 +56,9 @@ def face_thumbnails(
     thumbnails = []
     for x, y, across, down in faces:
         span = max(1, round(max(across, down) * scale * THUMBNAIL_MARGIN))
-        centre = ((x + across / 2) * scale - 0.5, (y + down / 2) * scale - 0.5)
-        patch = cast(Pixels, cv2.getRectSubPix(pixels, (span, span), centre))
-        thumbnails.append(to_jpeg(resize(patch, side, side), THUMBNAIL_QUALITY))
+        left = round((x + across / 2) * scale - span / 2)
+        top = round((y + down / 2) * scale - span / 2)
+        thumbnails.append(to_jpeg(cut_square(pixels, left, top, span, side), THUMBNAIL_QUALITY))
     return thumbnails
 
 
