@@ -36,3 +36,21 @@ def detector_file(shared_data):
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     os.environ["RAY_BUDDHA_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def sample_catalogue(tmp_path_factory):
+    """A small synthetic collection. Copy it before changing it."""
+    from ray_buddha.sample import write_sample
+
+    return write_sample(tmp_path_factory.mktemp("sample"), statues=300)
+
+
+@pytest.fixture(scope="session")
+def tiny_model(sample_catalogue, tmp_path_factory):
+    """The folder of a model trained on `sample_catalogue`, in this process."""
+    from ray_buddha.commands.train import train
+
+    folder = tmp_path_factory.mktemp("models") / "tiny"
+    train(sample_catalogue, folder, preset="tiny")
+    return folder
