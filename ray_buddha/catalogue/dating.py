@@ -12,6 +12,8 @@ from ray_buddha.catalogue.entry import BAD_DATE
 from ray_buddha.catalogue.text import is_blank, one_line
 
 _NUMBER = re.compile(r"([-−–]?) ?(\d{1,4}|\d[,.' ]\d{3})(?:[.,]0{1,2})?")
+_SCIENTIFIC = re.compile(r"-?\d(\.\d{3,15})E\+?0?[0-3]", re.IGNORECASE)
+_ACCOUNTANTS_MINUS = re.compile(r"\(\d{1,3}\)|\d{1,3}-")
 _DAY = re.compile(r"(-?)(\d{4})-\d\d-\d\d(?:[T ].*)?")
 # The years beside "Gupta style of the 6th century" are often those of the style.
 _STYLE = re.compile("style|manner|様式|樣式|风格|風格|양식", re.IGNORECASE)
@@ -76,6 +78,10 @@ class DateReader:
         if number := _NUMBER.fullmatch(text) or _DAY.fullmatch(text):
             year = int(re.sub(r"\D", "", number[2]))
             return None if year == _NO_YEAR else -year if number[1] else year
+        if _SCIENTIFIC.fullmatch(text):
+            return round(float(text))
+        if _ACCOUNTANTS_MINUS.fullmatch(text):
+            raise DateError(f"The year {text!r} may be BCE or CE. Write it as -200 or as 200.")
         found = read_date(text, culture, tables=self._tables)
         return found and (found.year_from if end == "year_from" else found.year_to)
 

@@ -1,5 +1,6 @@
 """What a catalogue says about one photo."""
 
+import posixpath
 from dataclasses import dataclass, replace
 
 from ray_buddha.catalogue.text import fold, one_line
@@ -13,7 +14,6 @@ _SPLIT_NAMES = {
 
 # How the problems that are counted apart from the rest begin.
 NO_PHOTO = "no photo"
-BAD_PHOTO = "photo not used"
 BAD_DATE = "date not used"
 
 
@@ -47,7 +47,7 @@ class Entry:
 
     @property
     def has_photo(self) -> bool:
-        return self.image is not None and not self.has_problem(BAD_PHOTO)
+        return self.image is not None and not (self.problem and self.has_problem(self._bad_photo))
 
     @property
     def problems(self) -> list[str]:
@@ -64,7 +64,11 @@ class Entry:
 
     def with_bad_photo(self, cause: str) -> "Entry":
         """The entry of a photo that was found but cannot be read. It takes no part in a split."""
-        return self.with_problem(f"{BAD_PHOTO}: {one_line(cause)}")
+        return self.with_problem(f"{self._bad_photo}: {one_line(cause)}")
+
+    @property
+    def _bad_photo(self) -> str:
+        return f"{posixpath.basename(self.image or '')} cannot be used"
 
     def without_date(self) -> "Entry":
         return replace(self, year_from=None, year_to=None, date_kind="none")

@@ -24,7 +24,7 @@ def problem_lines(entries: Sequence[Entry], most: int = MOST_LINES) -> list[str]
     seen: defaultdict[str, int] = defaultdict(int)
     turn = {}
     for problem in rows:
-        kind = re.sub(r"'.*'|\".*\"|\(.*\)|\d+", "", problem)[:24]
+        kind = re.sub(r"^.*\.\w+ (?=cannot)|'.*'|\".*\"|\(.*\)|\d+", "", problem)[:24]
         turn[problem] = seen[kind] = seen[kind] + 1
     shown = sorted(sorted(rows, key=turn.__getitem__)[:most], key=lambda problem: rows[problem][0])
     lines = [f"{named_rows(rows[problem])}: {problem}" for problem in shown]

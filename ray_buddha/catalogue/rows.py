@@ -3,6 +3,7 @@
 import datetime
 from dataclasses import replace
 from functools import cache
+from urllib.parse import unquote
 
 from ray_buddha import storage
 from ray_buddha.catalogue.columns import find_columns, header_key
@@ -109,7 +110,7 @@ class RowReader:
         )
 
     def _number_and_photos(self, row: Row) -> tuple[str | None, list[Photo]]:
-        cells, possible = self._values(row, "image"), self._possible_numbers(row)
+        cells, possible = self._image_cells(row), self._possible_numbers(row)
         numbers = [number for number in possible if self._photos.has_files_of(number)]
         if len(numbers) > 1 and not cells:
             doubt = (
@@ -119,6 +120,17 @@ class RowReader:
             return None, [Photo("", problem=doubt)]
         number = next(iter(numbers or possible), None)
         return number, self._photos.find(cells, number)
+
+    def _image_cells(self, row: Row) -> list[str]:
+        """A cell may show only a word, such as "View", and link to the photo."""
+        cells = []
+        for column in self._columns["image"]:
+            text, link = cell_text(row.cells[column]), self._sheet.links.get((row.number, column))
+            if link and not names_a_photo(text):
+                cells.append(link if "://" in link else unquote(link))
+            elif not is_blank(text):
+                cells.append(text)
+        return cells
 
     def _possible_numbers(self, row: Row) -> list[str]:
         """The accession number. One that was stored as a decimal may have lost its zeros."""
@@ -153,7 +165,7 @@ class RowReader:
     def _pass_over_flags(self) -> None:
         """Some exports have an `image` column that only says whether there is one."""
         columns = self._columns["image"]
-        cells = [text for row in self._sheet.rows for text in self._values(row, "image")]
+        cells = [text for row in self._sheet.rows for text in self._image_cells(row)]
         distinct = sorted(set(cells))
         if len(distinct) < min(4, len(cells) / 2) and not any(map(names_a_photo, distinct)):
             names = listed([self._sheet.headers[column] for column in columns])

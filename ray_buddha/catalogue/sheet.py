@@ -37,6 +37,7 @@ class Sheet:
     headers: list[str]
     rows: list[Row]
     notes: list[str] = field(default_factory=list)
+    links: dict[tuple[int, int], str] = field(default_factory=dict)  # by row number and column
 
 
 def is_sheet(location: str) -> bool:
@@ -89,9 +90,19 @@ def _read_workbook(location: str, columns: Mapping[str, str], wanted: str | None
         ]
     if not names:
         raise UserError(f"{location} has no tab {wanted!r}, only {listed(book.sheet_names, 20)}.")
-    grids = {name: _unmerged(book.get_sheet_by_name(name)) for name in names}
+    suffix = location.lower().rpartition(".")[2]
+    merges, links = suffix != "ods", suffix in ("xlsx", "xlsm")
+    tabs = {
+        name: book.get_sheet_by_name(name, load_merged_cells=merges, load_hyperlinks=links)
+        for name in names
+    }
+    grids = {name: _cells(tab, merges) for name, tab in tabs.items()}
     best = max(names, key=lambda name: (_find_header(grids[name], columns)[0], len(grids[name])))
     sheet = _below_header(grids[best], columns)
+    for link in tabs[best].hyperlinks if links else ():
+        (row, column), _ = link.range
+        if link.target:
+            sheet.links[row + 1, column] = link.target
     if others := [name for name in names if name != best and grids[name]]:
         sheet.notes.append(
             f"Read the tab {best!r}, and not {listed(others)}. "
@@ -100,10 +111,10 @@ def _read_workbook(location: str, columns: Mapping[str, str], wanted: str | None
     return sheet
 
 
-def _unmerged(tab: CalamineSheet) -> Grid:
+def _cells(tab: CalamineSheet, merges: bool) -> Grid:
     """The tab's cells. A cell merged down over several rows belongs to each of them."""
     grid = tab.to_python(skip_empty_area=False) if tab.start else []
-    for (top, left), (bottom, _) in tab.merged_cell_ranges or []:
+    for (top, left), (bottom, _) in (merges and tab.merged_cell_ranges) or ():
         for cells in grid[top + 1 : bottom + 1]:
             if left < len(cells):
                 cells[left] = grid[top][left]

@@ -13,6 +13,7 @@ _ACCENTS = re.compile("[\u0300-\u036f]")
 _GAPS = re.compile(r"[\s_\-‐–—]+")
 _BLANKS = frozenset(
     {"", "n/a", "#n/a", "na", "nan", "null", "none", "\\n", "unknown", "unidentified", "tbd"}
+    | {"#ref!", "#value!", "#div/0!", "#name", "#num!", "#null!"}
     | {"不明", "不詳", "不详", "未詳", "未知", "なし", "미상", "ไม่ทราบ"}
 )
 
