@@ -1,1 +1,1 @@
-"""From a file's bytes to the crops that a model sees. Everything here may be called from threads."""
+"""From a file's bytes to the crops that a model sees. All of it is safe to call from threads."""

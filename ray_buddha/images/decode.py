@@ -1,5 +1,6 @@
 """The one way from a file's bytes to pixels."""
 
+import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -69,7 +70,8 @@ def decode(data: bytes, page: int | None = None) -> Picture:
     """The picture that a viewer shows: of a multi-page file, `page` (from 1) or else the first."""
     check_bytes(len(data))
     with _as_image_error():
-        if page is not None and not 1 <= page <= (count := count_pages(data)):
+        count = 1 if page is None else count_pages(data)
+        if page is not None and not 1 <= page <= count:
             raise ImageError(f"There is no page {page}: the file has {count}, counted from 1.")
         index = (page or 1) - 1
         if _is_pdf(data):
@@ -145,7 +147,7 @@ def _read(image: Image.Image) -> Picture:
         image.draft(None, (max(1, width // factor), max(1, height // factor)))
     image.load()
     # Asked after loading, because Pillow turns a TIFF upright itself and then drops the tag.
-    orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+    orientation = _orientation(image)
     profile = image.info.get("icc_profile")
 
     image = to_eight_bits(image)
@@ -157,3 +159,10 @@ def _read(image: Image.Image) -> Picture:
         if orientation >= 5:
             width, height = height, width
     return Picture(np.asarray(image), width, height)
+
+
+def _orientation(image: Image.Image) -> int:
+    try:
+        return int(image.getexif().get(ExifTags.Base.Orientation, 1))
+    except (SyntaxError, struct.error, TypeError, ValueError):  # Viewers ignore broken EXIF too.
+        return 1

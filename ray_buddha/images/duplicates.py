@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from ray_buddha.images.pixels import Pixels
 
-LEAST_SIMILARITY = 0.99
-MOST_COLOUR_SHIFT = 12
+# Copies as small as 150 pixels stay above 0.996.
+LEAST_SIMILARITY = 0.993
+MOST_COLOUR_SHIFT = 8
 
 _BANDS = 16
 _WAVES = _BANDS * _BANDS
@@ -21,7 +22,7 @@ HASH_BYTES = _WAVES + 3
 
 _ROUNDS = 12
 _NEIGHBOURS = 6
-# At the least similarity, 3 of a key's 64 bits differ on average.
+# At the least similarity, 2 or 3 of a key's 64 bits differ on average.
 _MOST_KEY_BITS = 12
 _CHUNK = 16384
 
@@ -86,7 +87,7 @@ def _chunks(count: int) -> Iterator[slice]:
 
 
 def _keys(table: Table, seed: int) -> NDArray[np.uint64]:
-    """A bit for each of 64 random planes: the side that the pattern lies on (Charikar's SimHash)."""
+    """SimHash: a bit for each of 64 random planes, for the side that the pattern lies on."""
     planes = np.random.default_rng(seed).standard_normal((_WAVES, 64), np.float32)
     keys = np.empty(len(table), np.uint64)
     for chunk in _chunks(len(table)):

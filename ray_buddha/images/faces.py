@@ -4,7 +4,6 @@ It scores many statues low, and halos and hands as high. So a pass over the pict
 faces, and each is then looked at again closely, at the size that the detector sees best.
 """
 
-import math
 from dataclasses import dataclass, replace
 from typing import cast
 
@@ -14,21 +13,38 @@ from numpy.typing import NDArray
 
 from ray_buddha.images.alignment import landmarks_in_box
 from ray_buddha.images.decode import Picture
-from ray_buddha.images.pixels import Pixels, cut_square, fit
+from ray_buddha.images.pixels import Pixels, cut_square, fit, square_around
 from ray_buddha.images.yunet import LEAST_SCORE, YuNet, load_detector_file
 
 __all__ = ["Box", "Face", "FaceDetector", "load_detector_file"]
 
-# The passes in order: a long side, and whether contrast is evened out first.
-PASSES = ((320, False), (640, False), (640, True), (1024, False), (160, False))
+
+@dataclass(frozen=True, slots=True)
+class Pass:
+    side: int  # the long side that the picture is searched at
+    evened: bool = False
+    mirrored: bool = False
+    stop_at: float = 0.0  # the least score of the main face that ends the search here
+
+
 KEEP_SCORE = 0.52
 SURE_SCORE = 0.7
+# Below this share of the long side, any bead or knot scores as a doubtful face.
+TINY_SHARE = 0.03
 # The detector sees faces from about 10 pixels, and an attendant's is a third of the main or more.
 ENOUGH_PIXELS = 30
 # A close look is this many pixels wide, and this many times the face.
 CLOSE_SIDE = 160
 CLOSE_MARGIN = 2
 MOST_PROPOSALS = 100
+PASSES = (
+    Pass(320, stop_at=SURE_SCORE),
+    Pass(640, stop_at=SURE_SCORE),
+    Pass(640, evened=True, mirrored=True),
+    Pass(1024),
+    Pass(320, evened=True),
+    Pass(640, evened=True),
+)
 
 Box = tuple[int, int, int, int]
 
@@ -54,23 +70,25 @@ class FaceDetector:
         face has the same number in every command.
         """
         faces: list[Face] = []
-        for side, evened in PASSES:
-            faces = self._search(_even_out(picture) if evened else picture, side, faces)
-            if faces and _is_settled(picture, faces, side):
+        for search in PASSES:
+            faces = self._search(picture, search, faces)
+            if faces and _is_settled(picture, faces, search):
                 break
         main = max(faces, key=lambda face: _prominence(picture, face), default=None)
         return sorted(faces, key=lambda face: (face is not main, face.box))
 
-    def _search(self, picture: Picture, side: int, known: list[Face]) -> list[Face]:
-        pixels = fit(picture.pixels, side)
+    def _search(self, picture: Picture, search: Pass, known: list[Face]) -> list[Face]:
+        picture = _even_out(picture) if search.evened else picture
+        pixels = fit(picture.pixels, search.side)
         step = (picture.width / pixels.shape[1], picture.height / pixels.shape[0])
         faces = list(known)
-        for proposal in _to_faces(self._network.detect(pixels), picture, (0, 0), step):
+        rows = (self._network.detect_mirrored if search.mirrored else self._network.detect)(pixels)
+        for proposal in _to_faces(rows, picture, (0, 0), step):
             rivals = [face for face in faces if _covers(face.box, proposal.box)]
             if any(face.score >= SURE_SCORE for face in rivals):
                 continue
             face = self._confirm(picture, proposal)
-            if face.score >= KEEP_SCORE:
+            if face.score >= (SURE_SCORE if _share(picture, face) < TINY_SHARE else KEEP_SCORE):
                 rivals = [rival for rival in faces if _covers(rival.box, face.box)]
                 if all(rival.score < face.score for rival in rivals):
                     faces = [*(other for other in faces if other not in rivals), face]
@@ -83,11 +101,8 @@ class FaceDetector:
         return replace(better, score=(close.score + proposal.score) / 2)
 
     def _look_closely(self, picture: Picture, box: Box) -> Face | None:
-        x, y, width, height = box
         scale = max(picture.pixels.shape[:2]) / max(picture.width, picture.height)
-        span = max(1, round(max(width, height) * CLOSE_MARGIN * scale))
-        left = round((x + width / 2) * scale - span / 2)
-        top = round((y + height / 2) * scale - span / 2)
+        left, top, span = square_around(box, CLOSE_MARGIN, scale)
         rows = self._network.detect(cut_square(picture.pixels, left, top, span, CLOSE_SIDE))
         step = span / CLOSE_SIDE / scale
         faces = _to_faces(rows, picture, (left / scale, top / scale), (step, step))
@@ -101,19 +116,26 @@ class FaceDetector:
         return Face(box, landmarks_in_box(box), 0.0)
 
 
-def _is_settled(picture: Picture, faces: list[Face], side: int) -> bool:
-    """Whether a sure face was found, at a scale that would have shown its companions too."""
+def _is_settled(picture: Picture, faces: list[Face], search: Pass) -> bool:
+    """Whether the main face was found, at a scale that would have shown its companions too."""
     main = max(faces, key=lambda face: _prominence(picture, face))
-    pixels = max(main.box[2:]) * side / max(picture.width, picture.height)
-    alone = len(faces) == 1 and pixels >= ENOUGH_PIXELS
-    return main.score >= SURE_SCORE and (alone or side >= 640)
+    alone = len(faces) == 1 and _share(picture, main) * search.side >= ENOUGH_PIXELS
+    # In a group, a face far to one side is an attendant's, and the main one is still to be found.
+    flanking = len(faces) > 1 and _off_centre(picture, main) > 0.25
+    return main.score >= search.stop_at and (alone or search.side >= 640) and not flanking
 
 
 def _prominence(picture: Picture, face: Face) -> float:
     """The main face is large, clearly a face, and near the middle."""
-    x, _, width, height = face.box
-    off_centre = abs((x + width / 2) / picture.width - 0.5)
-    return math.sqrt(width * height) * face.score**2 * (1 - off_centre)
+    return _share(picture, face) * face.score * (1 - _off_centre(picture, face))
+
+
+def _share(picture: Picture, face: Face) -> float:
+    return max(face.box[2:]) / max(picture.width, picture.height)
+
+
+def _off_centre(picture: Picture, face: Face) -> float:
+    return abs((face.box[0] + face.box[2] / 2) / picture.width - 0.5)
 
 
 def _even_out(picture: Picture) -> Picture:

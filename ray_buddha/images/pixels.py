@@ -1,5 +1,6 @@
 """Arrays of RGB pixels: resizing them, and the JPEGs that crops are kept as."""
 
+from collections.abc import Sequence
 from typing import cast
 
 import cv2
@@ -42,6 +43,13 @@ def fit(pixels: Pixels, long_side: int) -> Pixels:
 
 def shrink(pixels: Pixels, long_side: int) -> Pixels:
     return fit(pixels, long_side) if max(pixels.shape[:2]) > long_side else pixels
+
+
+def square_around(box: Sequence[int], margin: float, scale: float) -> tuple[int, int, int]:
+    """Left, top and span of a square `margin` times a box, in a copy of the photo at `scale`."""
+    x, y, width, height = (length * scale for length in box)
+    span = max(1, round(max(width, height) * margin))
+    return round(x + (width - span) / 2), round(y + (height - span) / 2), span
 
 
 def cut_square(pixels: Pixels, left: int, top: int, span: int, side: int) -> Pixels:

@@ -14,6 +14,7 @@ from ray_buddha.images.pixels import (
     from_jpeg,
     resize,
     shrink,
+    square_around,
     to_jpeg,
 )
 
@@ -53,13 +54,8 @@ def face_thumbnails(
     """A square JPEG for each box. `width` and `height` are those of the original photo."""
     pixels = from_jpeg(whole)
     scale = max(pixels.shape[:2]) / max(width, height)
-    thumbnails = []
-    for x, y, across, down in faces:
-        span = max(1, round(max(across, down) * scale * THUMBNAIL_MARGIN))
-        left = round((x + across / 2) * scale - span / 2)
-        top = round((y + down / 2) * scale - span / 2)
-        thumbnails.append(to_jpeg(cut_square(pixels, left, top, span, side), THUMBNAIL_QUALITY))
-    return thumbnails
+    squares = (square_around(box, THUMBNAIL_MARGIN, scale) for box in faces)
+    return [to_jpeg(cut_square(pixels, *square, side), THUMBNAIL_QUALITY) for square in squares]
 
 
 def _pad_to_square(pixels: Pixels) -> Pixels:

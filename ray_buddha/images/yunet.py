@@ -1,4 +1,4 @@
-"""YuNet (Wu, Peng and Yu, "YuNet: A Tiny Millisecond-level Face Detector"): its file, and one pass."""
+"""Wu, Peng and Yu, "YuNet: A Tiny Millisecond-level Face Detector": its file, and one pass."""
 
 import os
 import threading
@@ -49,6 +49,14 @@ class YuNet:
         self._thread.network.setInputSize(size)
         rows = self._thread.network.detect(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))[1]
         return np.empty((0, 15)) if rows is None else np.asarray(rows, np.float64)
+
+    def detect_mirrored(self, pixels: Pixels) -> NDArray[np.float64]:
+        """The rows of the mirror image, turned back. The network is far from symmetric."""
+        rows = self.detect(np.asarray(cv2.flip(pixels, 1), np.uint8))
+        rows[:, 0] = pixels.shape[1] - rows[:, 0] - rows[:, 2]
+        rows[:, 4:14:2] = pixels.shape[1] - rows[:, 4:14:2]
+        rows[:, 4:14] = rows[:, 4:14].reshape(-1, 5, 2)[:, [1, 0, 2, 4, 3]].reshape(-1, 10)
+        return rows
 
 
 def load_detector_file() -> bytes:

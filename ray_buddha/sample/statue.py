@@ -52,7 +52,8 @@ def draw_statue(year: int, deity: str, material: Material, random: Random) -> Pi
 
     canvas = Canvas(wall, floor, horizon=random.uniform(11, 24))
     size = random.uniform(0.84, 1)
-    canvas.move(random.uniform(44, 56), random.uniform(3, 4 + 50 * (1 - size)), size, size)
+    breadth = size * random.uniform(0.93, 1.05)
+    canvas.move(random.uniform(44, 56), random.uniform(3, 4 + 50 * (1 - size)), breadth, size)
     canvas.shadow(33, darker(floor, 0.35))
     _draw_pedestal(canvas, late, trim)
     _draw_halo(canvas, late, trim, rays=deity == "Amida")
