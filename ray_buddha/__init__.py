@@ -5,14 +5,40 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ray_buddha.catalogue.dates import read_date as read_date
+    from ray_buddha.commands.check import check as check
+    from ray_buddha.commands.compare import compare as compare
+    from ray_buddha.commands.demo import demo as demo
+    from ray_buddha.commands.evaluate import evaluate as evaluate
+    from ray_buddha.commands.import_cleveland import import_cleveland as import_cleveland
+    from ray_buddha.commands.predict import predict as predict
+    from ray_buddha.commands.prepare import prepare as prepare
+    from ray_buddha.commands.serve import serve as serve
+    from ray_buddha.commands.train import train as train
+    from ray_buddha.commands.tune import tune as tune
     from ray_buddha.errors import UserError as UserError
+    from ray_buddha.inference.answers import Answer as Answer
+    from ray_buddha.inference.answers import Failure as Failure
+    from ray_buddha.inference.predictor import Predictor as Predictor
 
 __version__ = "0.1.0"
 
 # Names load on first use, so that reading a date never pays for torch or Ray.
 _HOMES = {
-    "read_date": "catalogue.dates",
+    "Answer": "inference.answers",
+    "Failure": "inference.answers",
+    "Predictor": "inference.predictor",
     "UserError": "errors",
+    "check": "commands.check",
+    "compare": "commands.compare",
+    "demo": "commands.demo",
+    "evaluate": "commands.evaluate",
+    "import_cleveland": "commands.import_cleveland",
+    "predict": "commands.predict",
+    "prepare": "commands.prepare",
+    "read_date": "catalogue.dates",
+    "serve": "commands.serve",
+    "train": "commands.train",
+    "tune": "commands.tune",
 }
 __all__ = list(_HOMES)
 

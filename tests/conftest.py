@@ -1,9 +1,17 @@
 import os
+import shutil
+import uuid
+from importlib import import_module
 from pathlib import Path
 
+import boto3
 import pytest
+from s3_server import S3Server, point_aws_at_test_server
 
-os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+# Before any test imports Ray or starts it, so that its workers inherit these too.
+os.environ.pop("RAY_ADDRESS", None)
+point_aws_at_test_server()
+import_module("ray_buddha.pipelines")
 
 
 def _unavailable(reason):
@@ -54,3 +62,21 @@ def tiny_model(sample_catalogue, tmp_path_factory):
     folder = tmp_path_factory.mktemp("models") / "tiny"
     train(sample_catalogue, folder, preset="tiny")
     return folder
+
+
+@pytest.fixture(scope="session")
+def s3_server(tmp_path_factory):
+    if not shutil.which("weed"):
+        _unavailable("SeaweedFS is not installed: `weed` is not on PATH")
+    server = S3Server(tmp_path_factory.mktemp("s3"))
+    server.start()
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def s3_bucket(s3_server):
+    """The address of a new, empty bucket."""
+    name = f"test-{uuid.uuid4().hex[:12]}"
+    boto3.client("s3").create_bucket(Bucket=name)
+    return f"s3://{name}"

@@ -23,6 +23,12 @@ class PreparedDataset:
     def __fspath__(self) -> str:
         return self.location
 
+    def __str__(self) -> str:
+        return (
+            f"{self.photos:,} photos of {self.statues:,} statues; {self.with_face:,} with a face, "
+            f"{self.skipped:,} skipped.\nDataset: {self.location}"
+        )
+
 
 def prepare(
     source: storage.Location, to: storage.Location, **options: Unpack[Options]

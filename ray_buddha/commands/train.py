@@ -6,7 +6,8 @@ from typing import Unpack
 from ray_buddha import storage
 from ray_buddha.commands.options import Options, configure
 from ray_buddha.evaluation.metrics import Metrics
-from ray_buddha.inference.folder import check_destination
+from ray_buddha.evaluation.summary import summarise
+from ray_buddha.inference.folder import REPORT, check_destination
 from ray_buddha.pipelines.prepare import load_dataset
 from ray_buddha.pipelines.workspace import with_workspace
 
@@ -21,6 +22,10 @@ class TrainedModel:
 
     def __fspath__(self) -> str:
         return self.location
+
+    def __str__(self) -> str:
+        places = f"Model:  {self.location}\nReport: {storage.join(self.location, REPORT)}"
+        return f"{summarise(self.metrics, self.cautions)}\n\n{places}"
 
 
 def train(

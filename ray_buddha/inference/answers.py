@@ -35,7 +35,7 @@ class Evidence(BaseModel):
     faces: list[str] = Field(description="Each face found, in the order of `faces`.")
     cells: list[list[float]] = Field(description="GLSA's cells: left, top, right, bottom.")
     date_map: list[list[float]] | None = Field(
-        description="Rows of a grid over the photo: how many years the date moves when a cell is hidden."
+        description="A grid over the photo, by rows: the years by which hiding a cell moves the date."
     )
 
 

@@ -29,9 +29,11 @@ class Graph:
         if exact:
             # Otherwise OpenVINO computes in 16 bits where the processor is faster at that.
             options["INFERENCE_PRECISION_HINT"] = "f32"
-        self._model = core.compile_model(core.read_model(xml, weights), "CPU", options)
-        self._inputs = [port.get_any_name() for port in self._model.inputs]
-        self._outputs = [port.get_any_name() for port in self._model.outputs]
+        model = core.read_model(xml, weights)
+        # Compiling merges operations, and with them their names.
+        self._inputs = [port.get_any_name() for port in model.inputs]
+        self._outputs = [port.get_any_name() for port in model.outputs]
+        self._model = core.compile_model(model, "CPU", options)
         self._local = threading.local()
 
     def __call__(self, batch: Arrays) -> Arrays:

@@ -59,7 +59,7 @@ def connect(workers: int = 1) -> None:
 
 
 def silence_ray() -> None:
-    """Ray's libraries set their own log levels when imported, so a filter does what levels cannot."""
+    """Call this after importing one of Ray's libraries, since each sets its own log level."""
     for name in RAY_LOGGERS:
         logging.getLogger(name).setLevel(logging.CRITICAL)
         for handler in logging.getLogger(name).handlers:

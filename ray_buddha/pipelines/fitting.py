@@ -34,7 +34,7 @@ def recipe_for(
     memo: Memo | None = None,
     split: Any = None,
 ) -> Recipe:
-    """What trains one model in this process, be it a worker of Ray Train, a trial or the user's own."""
+    """What trains one model in this process: a worker of Ray Train, a trial or the user's own."""
     device = (
         torch.device("cuda", torch.cuda.current_device())
         if config.run.gpus
@@ -49,7 +49,7 @@ def recipe_for(
 def fit_lessons(
     lessons: Sequence[Lesson], config: Config, folder: str, listener: Listener
 ) -> dict[str, bytes]:
-    """Each model's weights. `folder` holds the checkpoints, and a run goes on from what is there."""
+    """Each model's weights. A run goes on from the checkpoints that it finds in `folder`."""
     workers = config.run.workers or 1
     if any(len(lesson.targets.rows) < 2 * workers for lesson in lessons):
         raise UserError(f"There are too few training photos for {workers} workers.")

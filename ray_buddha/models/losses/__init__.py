@@ -1,1 +1,2 @@
-"""The three terms of Qian et al., "Built Year Prediction from Buddha Face with Heterogeneous Labels"."""
+"""The three terms of Qian et al., "Built Year Prediction from Buddha Face with
+Heterogeneous Labels"."""

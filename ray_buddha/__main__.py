@@ -1,0 +1,3 @@
+from ray_buddha.cli import main
+
+main()
