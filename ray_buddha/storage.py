@@ -86,7 +86,8 @@ def check_access(location: str) -> None:
 
     bucket, _, prefix = location.removeprefix("s3://").partition("/")
     try:
-        client = boto3.client("s3", config=Config(connect_timeout=5, retries={"max_attempts": 1}))
+        patience = Config(connect_timeout=5, retries={"max_attempts": 3})
+        client = boto3.Session().client("s3", config=patience)
         client.list_objects_v2(Bucket=bucket, Prefix=prefix, MaxKeys=1)
     except (BotoCoreError, ClientError) as error:
         raise UserError(

@@ -21,6 +21,7 @@ class Encoder(nn.Module):
     def __init__(self, backbone: Backbone, trunk: TrunkSettings, grid: int) -> None:
         super().__init__()
         self.backbone, self.views, self.grid = backbone, trunk.views, grid
+        self.mirror = trunk.mirror
         backbone.requires_grad_(trunk.train == "all")
         if trunk.train == "top":
             for parameter in backbone.top():
@@ -35,7 +36,11 @@ class Encoder(nn.Module):
         for view in self.views:
             if view not in batch:
                 continue
-            features[embedding_name(view)], feature_map = self.backbone(batch[view])
+            embedding, feature_map = self.backbone(batch[view])
+            # Only a head is symmetric: which hand is raised tells the deity.
+            if self.mirror and view != "whole":
+                embedding = (embedding + self.backbone(batch[view].flip(2))[0]) / 2
+            features[embedding_name(view)] = embedding
             if view == "whole":
                 cells = functional.adaptive_avg_pool2d(feature_map, self.grid)
                 features["cells"] = cells.flatten(2).transpose(1, 2)  # [B, N², token_width]

@@ -34,6 +34,10 @@ class TrunkSettings(Strict):
         "auto", "What trains: `none`, the `top` third or `all`. `auto` picks `none` or `top`."
     )
 
+    mirror: bool | None = setting(
+        None, "Average the head with its mirror image. By default, for under 500 dated photos."
+    )
+
     @property
     def frozen(self) -> bool:
         return self.train == "none"

@@ -6,6 +6,9 @@ import os
 os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
 os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")
 os.environ.setdefault("RAY_DATA_DISABLE_PROGRESS_BARS", "1")
+if not os.environ.get("RAY_BUDDHA_VERBOSE"):
+    # Ray's core writes even its advice to standard error, as errors.
+    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
 if os.environ.get("RAY_ADDRESS", "local") == "local":
     # Despite its name this holds on Linux too. Without it, Ray learns the machine's address by
     # connecting a socket to a public DNS server, and listens on that address.

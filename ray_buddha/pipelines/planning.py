@@ -24,6 +24,8 @@ from ray_buddha.training.targets import Targets
 FEWEST_STATUES = 5
 # Below this many labelled photos, or without a GPU, heads on a frozen trunk are the better buy.
 FINE_TUNE_FROM = 5000
+# Steadier features cost half as much time again, and repay it where dates are this scarce.
+MIRROR_BELOW = 500
 
 
 @dataclass(frozen=True)
@@ -80,10 +82,16 @@ def settle(config: Config, dataset: Dataset) -> Config:
         "run.gpus": gpus,
         "run.workers": config.run.workers or (max(present, 1) if gpus else 1),
     }
+    dated = sum(dataset.entries[row].is_dated for row in dataset.rows(TRAIN, VALIDATION))
+    few_dates = "dating" in tasks and dated < MIRROR_BELOW
     for task in tasks:
         trunk = config.trunk(task)
         if not faces:
             changes[f"{task}.trunk.views"] = ["whole"]
+        if trunk.mirror is None:
+            changes[f"{task}.trunk.mirror"] = (
+                few_dates and faces and trunk.train in ("auto", "none")
+            )
         if trunk.train == "auto":
             labelled = sum(has_label(dataset.entries[row], task) for row in dataset.rows(TRAIN))
             tuned = "top" if gpus and labelled >= FINE_TUNE_FROM else "none"

@@ -47,7 +47,7 @@ def store_trunk(trunk: TrunkSettings, config: Config) -> StoredTrunk:
     file = None if trunk.weights in ("hub", "none") else storage.absolute(trunk.weights)
     grid = config.recognition.grid
     identity = digest(
-        replace(trunk, train="none"),
+        replace(trunk, train="none", mirror=bool(trunk.mirror)),
         trunk.frozen,
         file and storage.stat(file),
         grid,
