@@ -38,13 +38,14 @@ def to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
 
 def _scale_deep_grey(image: Image.Image) -> Image.Image:
     """Pillow's own conversion clips all but the darkest 256 levels to white."""
-    levels = np.nan_to_num(np.asarray(image), posinf=0, neginf=0)
-    # Scanners put 12 or 14 bits in 16 without saying so, and floats run to 1 or to 255.
+    levels = np.nan_to_num(np.array(image, np.float32), copy=False, posinf=0, neginf=0)
+    # Scanners put 8 or 12 bits in 16 without saying so, and floats run to 1 or to 255.
     brightest = float(levels.max())
     whites = (1, 255, 65535) if image.mode == "F" else (255, 4095, 65535)
     white = next((white for white in whites if brightest <= white), brightest)
-    scaled = levels.clip(0) * np.float32(255 / white) + np.float32(0.5)
-    return Image.fromarray(scaled.astype(np.uint8))
+    # In place, because a large scan's levels take hundreds of megabytes.
+    levels *= 255 / white
+    return Image.fromarray(levels.clip(0, out=levels).round(out=levels).astype(np.uint8))
 
 
 @lru_cache(maxsize=32)

@@ -14,7 +14,7 @@ from ray_buddha.images.pixels import Pixels
 
 # Copies as small as 150 pixels stay above 0.996.
 LEAST_SIMILARITY = 0.993
-MOST_COLOUR_SHIFT = 8
+MOST_COLOUR_SHIFT = 12
 
 _BANDS = 16
 _WAVES = _BANDS * _BANDS

@@ -21,6 +21,8 @@ __all__ = ["Box", "Face", "FaceDetector", "load_detector_file"]
 
 @dataclass(frozen=True, slots=True)
 class Pass:
+    """One run of the detector over the whole picture."""
+
     side: int  # the long side that the picture is searched at
     evened: bool = False
     mirrored: bool = False
@@ -31,8 +33,8 @@ KEEP_SCORE = 0.52
 SURE_SCORE = 0.7
 # Below this share of the long side, any bead or knot scores as a doubtful face.
 TINY_SHARE = 0.03
-# The detector sees faces from about 10 pixels, and an attendant's is a third of the main or more.
-ENOUGH_PIXELS = 30
+# The detector sees faces from about 12 pixels, and an attendant's is a third of the main or more.
+ENOUGH_PIXELS = 36
 # A close look is this many pixels wide, and this many times the face.
 CLOSE_SIDE = 160
 CLOSE_MARGIN = 2

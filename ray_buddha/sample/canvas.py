@@ -80,7 +80,7 @@ class Canvas:
         """Light the relief from above, and from the left or right as `light` runs from -1 to 1."""
         drawn = halve(np.asarray(self._image))
         inside = cv2.extractChannel(drawn, 3)
-        depth = cv2.distanceTransform(cv2.compare(inside, 150, cv2.CMP_GT), cv2.DIST_L2, 3)
+        depth = cv2.distanceTransform((inside > 150).view(np.uint8), cv2.DIST_L2, 3)
         height = cv2.GaussianBlur(cv2.sqrt(depth), (5, 5), 0)
         # The slope towards the lamp: `filter2D` correlates, so these weigh far side against near.
         towards = np.array([[0, -1, 0], [light, 0, -light], [0, 1, 0]], np.float32)
