@@ -1,0 +1,1 @@
+"""`compare`: both papers' tables and figures, on one collection and the same splits."""

@@ -1,0 +1,59 @@
+"""The tables and the figures on one page, which needs no other file."""
+
+import base64
+import io
+from collections.abc import Iterator, Sequence
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.figure import Figure
+
+from ray_buddha.dataset.dataset import Dataset
+from ray_buddha.pipelines.compare import figures
+from ray_buddha.pipelines.compare.results import Results, tested
+from ray_buddha.pipelines.compare.rows import DEFAULT, FULL_DATER
+from ray_buddha.pipelines.compare.tables import Table
+
+QUALITY = "Each point is a fifth of the test statues, with its 95% interval. Higher is sharper."
+HEAT_MAPS = (
+    "Test statues in the order of their labels. Each row shows how near the other statues lie to "
+    "one: by their labels (p), and by a model's answers (q). A good model's q looks like p."
+)
+MAPS = (
+    "Dated photos of one split, with the test's ringed. Before: the trunk's features at the start. "
+    "After: what the head's last layer reads."
+)
+SALIENCY = "Test photos. Brighter cells are more salient. The local branch gets the chosen cells."
+
+
+def render_page(dataset: Dataset, results: Results, tables: Sequence[Table]) -> str:
+    shown = [
+        {"title": title, "caption": caption, "png": _encoded(figure)}
+        for title, caption, figure in _figures(dataset, results)
+    ]
+    loader = PackageLoader("ray_buddha.pipelines.compare")
+    templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
+    return templates.get_template("figures.html").render(tables=tables, figures=shown)
+
+
+def _figures(dataset: Dataset, results: Results) -> Iterator[tuple[str, str, Figure]]:
+    def answers(*names: str) -> figures.Answers:
+        return {
+            row.title: tested(row, found)
+            for row, found in results
+            if row.task == "dating" and row.name in names
+        }
+
+    if whole := answers(DEFAULT, FULL_DATER):
+        yield "Error against image quality", QUALITY, figures.error_by_quality(dataset, whole)
+    if ablated := answers(DEFAULT, "mse+kl", "mse+reg", FULL_DATER):
+        yield "p and q", HEAT_MAPS, figures.heat_maps(ablated)
+    for row, (first, *_) in results:
+        if first.maps:
+            yield f"t-SNE: {row.title}", MAPS, figures.feature_maps(first.maps)
+        if first.cells:
+            yield f"Saliency: {row.title}", SALIENCY, figures.saliency(dataset, first.cells)
+
+
+def _encoded(figure: Figure) -> str:
+    figure.savefig(buffer := io.BytesIO(), format="png", dpi=110)
+    return base64.b64encode(buffer.getvalue()).decode()
