@@ -6,13 +6,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import BaseModel
 
+from ray_buddha.catalogue.text import counted
 from ray_buddha.evaluation.outcomes import Outcome, middle
+from ray_buddha.evaluation.wording import share
 from ray_buddha.inference.card import Card
 
 Interval = tuple[float, float]
 RESAMPLES = 1000
+TAIL = 0.025
 # A bootstrap of fewer statues says nothing about the next ones.
 FEWEST_TO_CONVINCE = 8
+# A large test shows even a harmless shortfall clearly, so only a larger one earns a caution.
+LEAST_COVERAGE = 0.87
 
 
 class DatingMetrics(BaseModel):
@@ -47,15 +52,30 @@ class Metrics(BaseModel):
     recognition: RecognitionMetrics | None
 
 
-def interval(values: ArrayLike, classes: ArrayLike | None = None) -> Interval:
-    """The 95% bootstrap interval of the mean, or of the mean of each class's mean."""
+def interval(values: ArrayLike) -> Interval:
+    """The 95% bootstrap interval of the mean."""
     values, generator = np.asarray(values, float), np.random.default_rng(0)
-    names = np.zeros(len(values)) if classes is None else np.asarray(classes)
-    means = [
-        [generator.choice(group, len(group)).mean() for _ in range(RESAMPLES)]
-        for group in (values[names == name] for name in np.unique(names))
-    ]
-    low, high = np.quantile(np.mean(means, 0), [0.025, 0.975])
+    means = [generator.choice(values, len(values)).mean() for _ in range(RESAMPLES)]
+    low, high = np.quantile(means, [TAIL, 1 - TAIL])
+    return _rounded(low), _rounded(high)
+
+
+def share_interval(hits: ArrayLike, classes: ArrayLike | None = None) -> Interval:
+    """The 95% Clopper–Pearson interval of a share, or of the mean of each class's share.
+
+    A bootstrap would call ten hits of ten, or a class of one statue, a certainty. Classes weigh
+    their statues unequally, so they count as Kish's effective sample.
+    """
+    from scipy.special import betaincinv
+
+    hits = np.asarray(hits, float)
+    names = np.zeros(len(hits)) if classes is None else np.asarray(classes)
+    _, own, sizes = np.unique(names, return_inverse=True, return_counts=True)
+    weights = 1 / sizes[own]
+    count = weights.sum() ** 2 / np.square(weights).sum()
+    right = count * np.average(hits, weights=weights)
+    low = betaincinv(right, count - right + 1, TAIL) if hits.any() else 0
+    high = 1 if hits.all() else betaincinv(right + 1, count - right, 1 - TAIL)
     return _rounded(low), _rounded(high)
 
 
@@ -80,10 +100,13 @@ def cautions(card: Card, metrics: Metrics) -> list[str]:
         elif result and not result.beats_guess:
             found.append(
                 f"The {name} is not clearly better than guessing {guess}, "
-                f"on the {result.n:,} test statue{'s' * (result.n > 1)} that it has."
+                f"on {counted(result.n, 'test statue')}."
             )
     if card.years and not card.years.calibrated:
         found.append("The date ranges are not calibrated: too few statues are dated.")
+    elif metrics.dating and metrics.dating.intervals["coverage_90"][1] < LEAST_COVERAGE:
+        held = share(metrics.dating.coverage_90)
+        found.append(f"The 90% ranges are too narrow: they hold {held} of the test statues' dates.")
     return found
 
 
@@ -103,13 +126,16 @@ def _dating(outcomes: Sequence[Outcome], card: Card) -> DatingMetrics | None:
         "range_error": abs(year - year.clip(earliest, latest)),
         "mae_exact": error[exact],
     }
+    # One statue has no spread to resample.
+    intervals = {name: interval(values) for name, values in each.items() if len(values) > 1}
+    gains = each["median_guess_mae"] - error
     return DatingMetrics.model_validate(
         {name: _rounded(values.mean()) if len(values) else None for name, values in each.items()}
         | {
             "n": len(outcomes),
             "n_exact": int(exact.sum()),
-            "beats_guess": _clearly_positive(each["median_guess_mae"] - error),
-            "intervals": {name: interval(values) for name, values in each.items() if len(values)},
+            "beats_guess": len(gains) >= FEWEST_TO_CONVINCE and interval(gains)[0] > 0,
+            "intervals": intervals | {"coverage_90": share_interval(each["coverage_90"])},
         }
     )
 
@@ -121,6 +147,8 @@ def _recognition(outcomes: Sequence[Outcome], card: Card) -> RecognitionMetrics 
     right = (truth == np.array([o.label for o in outcomes])).astype(float)
     guessed = (truth == card.commonest_class).astype(float)
     by_class = {str(name): right[truth == name] for name in np.unique(truth)}
+    # McNemar's exact test: only statues on which the model and the guess differ tell them apart.
+    wins = right[right != guessed]
     return RecognitionMetrics(
         n=len(outcomes),
         top1=_rounded(right.mean()),
@@ -128,17 +156,13 @@ def _recognition(outcomes: Sequence[Outcome], card: Card) -> RecognitionMetrics 
         per_class={name: _rounded(hits.mean()) for name, hits in by_class.items()},
         n_per_class={name: len(hits) for name, hits in by_class.items()},
         commonest_guess_top1=_rounded(guessed.mean()),
-        beats_guess=_clearly_positive(right - guessed),
+        beats_guess=len(wins) > 0 and share_interval(wins)[0] > 0.5,
         intervals={
-            "top1": interval(right),
-            "balanced": interval(right, truth),
-            "commonest_guess_top1": interval(guessed),
+            "top1": share_interval(right),
+            "balanced": share_interval(right, truth),
+            "commonest_guess_top1": share_interval(guessed),
         },
     )
-
-
-def _clearly_positive(gains: Sequence[float] | np.ndarray) -> bool:
-    return len(gains) >= FEWEST_TO_CONVINCE and interval(gains)[0] > 0
 
 
 def _rounded(value: float | np.floating) -> float:
