@@ -1,0 +1,59 @@
+"""What a replica counts. Ray exports each name with `ray_` before it."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ray.serve import metrics
+
+from ray_buddha.inference.answers import Answer
+from ray_buddha.inference.card import Card
+
+SECONDS = [0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30]
+
+
+class Meters:
+    def __init__(self, card: Card) -> None:
+        self._finds_faces = card.finds_faces
+        self._requests = metrics.Counter(
+            "buddha_requests", "Requests for a prediction.", ("model", "status")
+        )
+        self._answers = metrics.Counter("buddha_answers", "Answers given.", ("model",))
+        self._no_face = metrics.Counter(
+            "buddha_no_face", "Answers for a photo in which no face was found.", ("model",)
+        )
+        self._unfamiliar = metrics.Counter(
+            "buddha_unfamiliar", "Answers for a photo unlike the collection.", ("model",)
+        )
+        self._seconds = metrics.Histogram(
+            "buddha_stage_seconds", "Time in each stage.", SECONDS, ("model", "stage")
+        )
+        self._batches = metrics.Histogram(
+            "buddha_batch_size", "Photos in a batch.", [1, 2, 4, 8, 16, 32], ("model",)
+        )
+        self._years = metrics.Histogram(
+            "buddha_predicted_year", "Years answered.", list(range(100, 2101, 100)), ("model",)
+        )
+        self._tags = {"model": card.identity}
+
+    @contextmanager
+    def timing(self, stage: str) -> Iterator[None]:
+        started = time.perf_counter()
+        yield
+        self._seconds.observe(time.perf_counter() - started, self._tags | {"stage": stage})
+
+    def count_request(self, status: int) -> None:
+        self._requests.inc(tags=self._tags | {"status": str(status)})
+
+    def count_batch(self, photos: int) -> None:
+        self._batches.observe(photos, self._tags)
+
+    def count_answer(self, answer: Answer) -> None:
+        self._answers.inc(tags=self._tags)
+        if self._finds_faces and not answer.faces:
+            self._no_face.inc(tags=self._tags)
+        if answer.unfamiliar:
+            self._unfamiliar.inc(tags=self._tags)
+        elif answer.year is not None:
+            # Ray's histograms hold nothing below zero.
+            self._years.observe(max(answer.year, 0), self._tags)

@@ -1,0 +1,55 @@
+"""Running the application for as long as a block lasts."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ray import serve
+from ray._private import worker
+
+from ray_buddha.errors import UserError
+from ray_buddha.pipelines import cluster
+from ray_buddha.service.access import Key
+from ray_buddha.service.body_limit import IN_FRONT_OF_SERVE
+from ray_buddha.service.deployment import Buddha
+
+NAME = "ray-buddha"
+
+
+@contextmanager
+def running(model: str, key: Key | None, host: str, port: int) -> Iterator[None]:
+    _silence_ray()
+    # Serve has one address for a whole cluster, and stopping it would stop the others too.
+    status = serve.status()
+    if status.applications or status.proxies:
+        raise UserError(
+            "Ray Serve is already running on this Ray. Stop it first, or add the model to its "
+            "config as serve/cpu.yaml shows."
+        )
+    replica = Buddha.options(
+        ray_actor_options={"num_cpus": 0, "num_gpus": min(1, cluster.gpus())},
+        max_constructor_retry_count=1,
+        graceful_shutdown_wait_loop_s=0.1,
+    )
+    try:
+        serve.start(
+            proxy_location="HeadOnly",
+            http_options={"host": host, "port": port},
+            controller_options={"runtime_env": {"env_vars": IN_FRONT_OF_SERVE}},
+        )
+        try:
+            serve.run(replica.bind(model, key), name=NAME)
+        except RuntimeError as error:
+            cause = str(error).strip().splitlines()[-1].partition(": ")[2]
+            raise UserError(f"The model at {model} cannot be served. {cause}") from None
+        yield
+    finally:
+        serve.shutdown()
+
+
+def _silence_ray() -> None:
+    if not os.environ.get("RAY_BUDDHA_VERBOSE"):
+        cluster.silence_ray()
+        # Ray prints each actor's death to standard output, even Serve's orderly one, and no
+        # setting stops that.
+        worker.print_to_stdstream = lambda data, ignore_prefix: None
