@@ -65,7 +65,7 @@ def heat_maps(answers: Answers) -> Figure:
     figure = Figure((2.9 * len(panels) + 1, 3.2), layout="constrained")
     grid = figure.subplots(1, len(panels), sharey=True)
     for axes, (title, years) in zip(grid, panels.items(), strict=True):
-        chances = log_neighbours(torch.tensor(years), sigma, pairs).exp()
+        chances = log_neighbours(torch.tensor(years), sigma, pairs).exp().numpy()
         image = axes.imshow(chances, norm=PowerNorm(0.3, 0, 1), interpolation="nearest")
         axes.set_title(title, fontsize=10)
         axes.set_xticks(ticks, [f"{labels[tick]:.0f}" for tick in ticks])

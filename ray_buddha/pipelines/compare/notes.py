@@ -14,7 +14,7 @@ AGREEMENT = (
 
 def table_notes(task: Task, rows: Sequence[Row], bench: Bench, folds: int | None) -> list[str]:
     split = f"The test statues of {folds} folds, pooled" if folds else "One split"
-    notes = [f"{split}. In brackets are 95% bootstrap intervals over statues."]
+    notes = [f"{split}. In brackets are 95% intervals over statues."]
     if task == "dating":
         notes.append("Errors are in years, from the middle of each label.")
     if any(row.by_photo for row in rows):

@@ -1,4 +1,4 @@
-"""From a row's results to its figures, each with a 95% bootstrap interval over statues."""
+"""From a row's results to its figures, each with a 95% interval over statues."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -38,9 +38,9 @@ def line(row: Row, results: list[Result], reference: Reference | None) -> Line:
     if metrics.dating and row.method == "network":
         names += ["coverage_90", "width_90"]
     figures = {"n": Estimate(found.n)} | {
-        name: Estimate(getattr(found, name), *found.intervals[name])
+        name: Estimate(value, *found.intervals.get(name, ()))
         for name in names
-        if name in found.intervals
+        if (value := getattr(found, name)) is not None
     }
     if reference:
         gaps = [_score(row, outcome) - reference.scores[outcome.rows[0]] for outcome in outcomes]
