@@ -8,8 +8,10 @@ from ray_buddha.console import progress, say
 from ray_buddha.dataset.dataset import Dataset
 from ray_buddha.dataset.shards import digest
 from ray_buddha.evaluation.finishing import collection_files
-from ray_buddha.inference.folder import CONFIG, DETECTOR, METRICS, save_model
+from ray_buddha.evaluation.report import render_report
+from ray_buddha.inference.folder import CONFIG, DETECTOR, METRICS, REPORT, save_model
 from ray_buddha.pipelines.assembly import Assembled, assemble
+from ray_buddha.pipelines.experiments import recording
 from ray_buddha.pipelines.fitting import fit_lessons
 from ray_buddha.pipelines.journal import StoredJournal
 from ray_buddha.pipelines.planning import Lesson, obstacle, plan_lessons, settle
@@ -29,14 +31,19 @@ def train_model(dataset: Dataset, config: Config, to: str) -> Assembled:
     for lesson in lessons:
         say(_introduction(lesson))
 
-    folder = work_folder(config, "runs", run_identity(dataset, config, to))
-    if history := StoredJournal(folder).history():
-        say(f"Resuming after epoch {history[-1].number} of {history[-1].stage}.")
-    with tracking() as listener:
-        weights = fit_lessons(lessons, config, folder, listener)
-    model = assemble(dataset, config, lessons, weights)
-    with progress("Saving the model"):
-        _save(model, dataset, config, lessons, to)
+    identity = run_identity(dataset, config, to)
+    folder = work_folder(config, "runs", identity)
+    with recording(config, to, identity) as record:
+        if history := StoredJournal(folder).history():
+            say(f"Resuming after epoch {history[-1].number} of {history[-1].stage}.")
+        for epoch in history:
+            record.add_epoch(epoch)
+        with tracking(record.add_epoch) as listener:
+            weights = fit_lessons(lessons, config, folder, listener)
+        model = assemble(dataset, config, lessons, weights)
+        with progress("Saving the model"):
+            _save(model, dataset, config, lessons, to)
+        record.add_test(model.metrics)
     storage.remove(folder)
     return model
 
@@ -70,6 +77,9 @@ def _save(
     settings = config.model_dump(mode="json", exclude={"run"})
     documents = {
         METRICS: model.metrics.model_dump_json(indent=2),
+        REPORT: render_report(
+            model.card, model.metrics, model.outcomes, dataset, pictures=config.parallels > 0
+        ),
         CONFIG: yaml.safe_dump(settings, sort_keys=False, allow_unicode=True),
     }
     save_model(to, model.card, files, documents)
