@@ -53,7 +53,7 @@ class DateReader:
     def _combine(
         self, texts: list[str], first: str, last: str, culture: str | None
     ) -> DateRange | None:
-        start, end = self._year(first, culture, "year_from"), self._year(last, culture, "year_to")
+        start, end = self._year(first, culture), self._year(last, culture, is_last=True)
         if start is None or end is None or start == end == 0:
             return read_dates(texts, culture, tables=self._tables) or _one_end(start, end)
         if start > end:
@@ -71,7 +71,7 @@ class DateReader:
             raise
         return _narrowest(worded, start, end, texts) if worded else years
 
-    def _year(self, text: str, culture: str | None, end: str) -> int | None:
+    def _year(self, text: str, culture: str | None, *, is_last: bool = False) -> int | None:
         if is_blank(text):
             return None
         text = unicodedata.normalize("NFKC", text)
@@ -83,7 +83,9 @@ class DateReader:
         if _ACCOUNTANTS_MINUS.fullmatch(text):
             raise DateError(f"The year {text!r} may be BCE or CE. Write it as -200 or as 200.")
         found = read_date(text, culture, tables=self._tables)
-        return found and (found.year_from if end == "year_from" else found.year_to)
+        if found is None:
+            return None
+        return found.year_to if is_last else found.year_from
 
 
 def as_centuries(text: str) -> str:

@@ -54,16 +54,11 @@ class RowReader:
     def read(self) -> tuple[list[Entry], list[str]]:
         """The entries, and notes on how the columns were understood."""
         entries = [entry for row in self._sheet.rows for entry in self._entries(row)]
-        used = "; ".join(
-            f"{role}: {', '.join(dict.fromkeys(self._sheet.headers[i] for i in columns))}"
-            for role, columns in self._columns.items()
-            if columns
-        )
-        notes = [f"Columns used. {used}.", *self._needs(), *self._notes, *self._photos.notes()]
+        notes = [self._columns_used(), *self._needs(), *self._notes, *self._photos.notes()]
         if self._labels_from_titles and (rows := {entry.row for entry in entries if entry.label}):
             notes.append(
                 f"No row has a label, so the titles gave them, in {counted(len(rows), 'row')}. "
-                "Add a `label` column to choose your own, or use none with --column label="
+                "Add a label column to choose your own, or turn this off with --column label="
             )
         return entries, notes
 
@@ -172,6 +167,13 @@ class RowReader:
             self._notes.append(f"The column {names} names no photos: it holds {listed(distinct)}.")
             others = ["" if i in columns else name for i, name in enumerate(self._sheet.headers)]
             self._columns = find_columns(others, self._settings.columns)
+
+    def _columns_used(self) -> str:
+        used = []
+        for role, columns in self._columns.items():
+            if headers := " + ".join(dict.fromkeys(self._sheet.headers[i] for i in columns)):
+                used.append(headers if headers.lower() == role else f"{headers} (as {role})")
+        return f"Columns used: {', '.join(used)}."
 
     def _needs(self) -> list[str]:
         has = {role for role, columns in self._columns.items() if columns}

@@ -11,7 +11,6 @@ from ray_buddha.catalogue.settings import CatalogueSettings
 from ray_buddha.catalogue.text import listed
 from ray_buddha.catalogue.units import Stratum, Unit, find_units
 from ray_buddha.console import warn
-from ray_buddha.errors import UserError
 
 # Groups stay whole unless that leaves a side with less than this much of its share.
 USABLE_SHARE = 0.4
@@ -63,7 +62,8 @@ class _Draw:
             trains = sides.get(unit.members[0], TRAIN) == TRAIN
             for stratum in unit.strata:
                 self.total[stratum] += 1
-                self.in_train[_lesson(stratum)] += trains
+                for lesson in _lessons(stratum):
+                    self.in_train[lesson] += trains
 
     def fill(self, units: list[Unit], kind: Callable[[Stratum], Hashable]) -> None:
         """Take each unit that brings the kinds in it nearer to their shares."""
@@ -79,7 +79,7 @@ class _Draw:
                 drawn.update(counts)
 
     def _take(self, unit: Unit) -> bool:
-        lessons = _count(unit, _lesson)
+        lessons = Counter(lesson for stratum in unit.strata for lesson in _lessons(stratum))
         if any(self.in_train[lesson] <= count for lesson, count in lessons.items()):
             return False
         self.in_train.subtract(lessons)
@@ -116,9 +116,9 @@ def _tasks(stratum: Stratum) -> Hashable:
     return stratum.label is not None, stratum.dated
 
 
-def _lesson(stratum: Stratum) -> Hashable:
-    """What training would lose with the last statue of this kind."""
-    return stratum.label
+def _lessons(stratum: Stratum) -> list[Hashable]:
+    """What training would lose with its last statue of this kind: a class, or dates."""
+    return [lesson for lesson in stratum if lesson]
 
 
 def _count(unit: Unit, kind: Callable[[Stratum], Hashable]) -> dict[Hashable, int]:
@@ -136,24 +136,28 @@ def _regroup(counts: Counter[Stratum], kind: Callable[[Stratum], Hashable]) -> C
 
 
 def assign_folds(entries: Sequence[Entry], folds: int, seed: int) -> list[int]:
-    """A fold for each entry, with statues and groups whole and every class spread evenly."""
+    """A fold for each entry, with statues and groups whole and every class spread evenly.
+
+    With fewer statues than folds, some folds are empty.
+    """
     everything = range(len(entries))
-    for by_group in (True, False):
-        units = find_units(entries, everything, seed, by_group=by_group)
-        fold_of, sizes = _deal(units, folds)
-        if min(sizes) >= max(1, USABLE_SHARE * sum(sizes) / folds):
-            break
-        if by_group and any(entry.group for entry in entries):
-            warn(f"The groups are too few or too uneven for {folds} folds, so folds share groups.")
-    if 0 < sum(sizes) < folds:
-        raise UserError(
-            f"{folds} folds need at least {folds} statues with a date or a label, "
-            f"and there are {sum(sizes)}. Use fewer folds."
-        )
+    fold_of, held = _deal(find_units(entries, everything, seed, by_group=True), folds)
+    if any(entry.group for entry in entries) and not _are_usable(held):
+        warn(f"The groups are too few or too uneven for {folds} folds, so folds share groups.")
+        fold_of, _ = _deal(find_units(entries, everything, seed, by_group=False), folds)
     return [fold_of[i] for i in everything]
 
 
-def _deal(units: list[Unit], folds: int) -> tuple[dict[int, int], list[int]]:
+def _are_usable(folds: list[Counter[Stratum]]) -> bool:
+    """No fold is nearly empty, and most statues have their class in another fold to learn from."""
+    sizes = [fold.total() for fold in folds]
+    classes = [_regroup(fold, lambda stratum: stratum.label) for fold in folds]
+    spread = Counter(label for fold in classes for label in fold)
+    alone = [n for fold in classes for label, n in fold.items() if label and spread[label] == 1]
+    return min(sizes) >= USABLE_SHARE * sum(sizes) / len(folds) and 2 * sum(alone) <= sum(sizes)
+
+
+def _deal(units: list[Unit], folds: int) -> tuple[dict[int, int], list[Counter[Stratum]]]:
     """Deal the units, largest first, each to the fold that has least of what it holds."""
     total = Counter(stratum for unit in units for stratum in unit.strata)
     held: list[Counter[Stratum]] = [Counter() for _ in range(folds)]
@@ -169,7 +173,7 @@ def _deal(units: list[Unit], folds: int) -> tuple[dict[int, int], list[int]]:
         sizes[fold] += len(unit.strata)
         photos[fold] += len(unit.members)
         fold_of.update(dict.fromkeys(unit.members, fold))
-    return fold_of, sizes
+    return fold_of, held
 
 
 def split_notes(entries: Sequence[Entry]) -> list[str]:

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
 # Only Latin accents: the marks of kana and Thai make different words.
@@ -16,11 +17,14 @@ _BLANKS = frozenset(
     | {"#ref!", "#value!", "#div/0!", "#name", "#num!", "#null!"}
     | {"不明", "不詳", "不详", "未詳", "未知", "なし", "미상", "ไม่ทราบ"}
 )
+_LONGEST_BLANK = 14
 
 
 def cell_text(cell: object) -> str:
     """What a person sees in the cell."""
     match cell:
+        case str() if cell.isascii() and cell.isprintable():
+            return cell.strip()
         case str():
             return unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).strip()
         case None:
@@ -49,18 +53,18 @@ def fold(text: str) -> str:
     return _GAPS.sub(" ", text.casefold()).strip(" .。?")
 
 
+@lru_cache(maxsize=4096)
 def is_blank(text: str) -> bool:
     """True for an empty cell, and for what people and databases write in place of one."""
-    return fold(text) in _BLANKS
+    return len(text) <= _LONGEST_BLANK and fold(text) in _BLANKS
 
 
 def usual_spellings(names: Iterable[str | None]) -> dict[str | None, str]:
     """For each name, the commonest of the spellings that fold as it does."""
     counts = Counter(name for name in names if name)
+    ranked = sorted(counts, key=lambda n: (-counts[n], n.isupper(), n.islower(), len(n), n))
     usual: dict[str, str] = {}
-    for name in sorted(counts, key=lambda n: (-counts[n], n.isupper(), n.islower(), len(n), n)):
-        usual.setdefault(fold(name), name)
-    return {name: usual[fold(name)] for name in counts}
+    return {name: usual.setdefault(fold(name), name) for name in ranked}
 
 
 def listed(items: Sequence[object], most: int = 5) -> str:

@@ -79,6 +79,82 @@ def train(source: Source, to: Folder, overwrite: Overwrite = False, **options: A
     print(ray_buddha.train(source, to, overwrite=overwrite, **options))
 
 
+@app.command()
+@takes_options()
+def tune(
+    source: Source,
+    to: Folder,
+    space: Annotated[
+        str | None, Option(metavar="FILE", help="A search space, or dater, recogniser or both.")
+    ] = None,
+    trials: Annotated[int, Option(metavar="N", help="At most this many for each model.")] = 40,
+    overwrite: Overwrite = False,
+    **options: Any,
+) -> None:
+    """Search for the best settings, and train with them. A rerun resumes."""
+    print(ray_buddha.tune(source, to, space=space, trials=trials, overwrite=overwrite, **options))
+
+
+@app.command()
+@takes_options()
+def compare(
+    source: Source,
+    to: Folder,
+    folds: Annotated[int | None, Option(metavar="K", help="By default, one split.")] = None,
+    rows: Annotated[str | None, Option(metavar="NAME,...", help="By default, all.")] = None,
+    **options: Any,
+) -> None:
+    """Fill both papers' tables from your data. A rerun resumes."""
+    print(ray_buddha.compare(source, to, folds=folds, rows=rows, **options))
+
+
+@app.command()
+@takes_options(without=TRAINING)
+def evaluate(
+    model: Model,
+    source: Source,
+    as_json: Annotated[bool, Option("--json", help="Print JSON, as in metrics.json.")] = False,
+    **options: Any,
+) -> None:
+    """Test a model on the labelled statues that it did not learn from."""
+    from ray_buddha.commands.evaluate import print_evaluation
+
+    print_evaluation(model, source, json=as_json, **options)
+
+
+@app.command()
+@takes_options(without=TRAINING)
+def predict(
+    model: Model,
+    paths: Annotated[list[str], Argument(help="Photos, folders, spreadsheets or datasets.")],
+    as_json: AsJson = False,
+    to: Annotated[str | None, Option(metavar="FILE", help="A .csv, .xlsx or .parquet.")] = None,
+    face: Annotated[
+        str | None, Option(metavar="CHOICE", help="A face's number, x,y,width,height or none.")
+    ] = None,
+    overwrite: Overwrite = False,
+    **options: Any,
+) -> None:
+    """Date statues and say whom they show."""
+    from ray_buddha.commands.predict import print_answers
+
+    options |= {"json": as_json, "to": to, "face": face, "overwrite": overwrite}
+    if not print_answers(model, *paths, **options):
+        raise Exit(1)
+
+
+@app.command()
+def serve(
+    model: Model,
+    host: Annotated[
+        str, Option(metavar="H", help="Beyond loopback, RAY_BUDDHA_API_KEY must be set.")
+    ] = "127.0.0.1",
+    port: Annotated[int, Option(metavar="P", help="0 takes any free one.")] = 8000,
+) -> None:
+    """Answer over HTTP, and on a page."""
+    ray_buddha.serve(model, host, port)
+
+
 @museums.command()
 def cleveland(
     to: Folder,

@@ -86,7 +86,7 @@ def check(
     if unfetched := sum(entry.has_photo for entry in dataset.entries) - len(read):
         notes.append(
             f"Not fetched: {counted(unfetched, 'web address', 'web addresses')}. Add --fetch to "
-            "see their faces and duplicates; `train` always fetches them."
+            "see their faces and duplicates; training always fetches them."
         )
     pairs = find_duplicates([dataset.photo(row).phash for row in read])
     copies = {read[index] for pair in pairs for index in pair}

@@ -27,7 +27,7 @@ class Comparison:
     def page(self) -> str:
         return storage.join(self.location, PAGE)
 
-    def summary(self) -> str:
+    def __str__(self) -> str:
         return as_markdown(self.tables.values())
 
 

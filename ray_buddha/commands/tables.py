@@ -20,6 +20,8 @@ from ray_buddha.inference.card import Card
 PAGE = 200
 # In a pipe or a file there is no edge, and a folded path cannot be searched for.
 UNLIMITED_WIDTH = 1000
+# A narrower terminal has no room for periods and parallels.
+WIDE = 120
 MARKS = {
     "unfamiliar": "unlike the model's collection, so it gets no date and no deity.",
     "out of fold": "the model learned this statue, so a part that never saw it answered.",
@@ -51,7 +53,7 @@ def print_records(
         shown = islice(remaining, most)
         while page := list(islice(shown, PAGE)):
             hidden = sum(1 for _ in remaining) if most else 0
-            out.print(_table(card, page))
+            out.print(_table(card, page, wide=out.width >= WIDE))
             if hidden:
                 out.print(f"and {hidden:,} more")
         for mark, meaning in MARKS.items():
@@ -70,11 +72,11 @@ def _mark(record: Answer | Failure) -> str:
     return "out of fold" if record.out_of_fold else "learned" if record.learned else ""
 
 
-def _table(card: Card, records: Iterable[Answer | Failure]) -> Table:
+def _table(card: Card, records: Iterable[Answer | Failure], *, wide: bool) -> Table:
     rows = [_cells(record) for record in records]
     calibrated = card.years and card.years.calibrated
     headers = {"range": "90% range" if calibrated else "range (uncalibrated)"}
-    names = ("photo", "year", "range", "period", "shows", "most like", "note")
+    names = ("photo", "year", "range", *["period"] * wide, "shows", *["most like"] * wide, "note")
     used = [name for name in names if any(row.get(name) for row in rows)]
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for name in used:

@@ -88,6 +88,16 @@ class ConvNet(Backbone):
         feature_map = self.net.forward_features(self.tap(x))
         return self.net.forward_head(feature_map)[:, None], feature_map
 
+    def gradient_map(self, gradient: Tensor) -> Tensor:
+        """Strided shortcuts favour a lattice of pixels, whatever the picture shows. A mean over
+        one period of that lattice takes it away."""
+        stages = getattr(self.net, "feature_info", None)
+        period = stages[-1]["reduction"] if stages else 1
+        sizes = functional.pad(super().gradient_map(gradient), (period // 2, (period - 1) // 2) * 2)
+        for window in ((period, 1), (1, period)):
+            sizes = functional.avg_pool2d(sizes, window, stride=1)
+        return sizes
+
 
 class TinyNet(nn.Sequential):
     """Learns the built-in sample in seconds. It pools by quarters, since a gesture is a place."""

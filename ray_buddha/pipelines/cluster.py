@@ -8,11 +8,17 @@ import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ray_buddha.console import progress
+from ray_buddha.catalogue.text import counted
+from ray_buddha.console import progress, say
 from ray_buddha.errors import UserError
 from ray_buddha.hardware import cores, cuda_devices
+
+if TYPE_CHECKING:
+    from ray.train import ScalingConfig
 
 # Train's workers reserve whole CPUs, and Ray Data waits for ever when none is left for it.
 SPARE_CPUS = 2
@@ -124,12 +130,68 @@ def largest_node() -> int:
         return cores()
     import ray
 
+    connect()
     return max(int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"])
 
 
+def autoscales() -> bool:
+    """Whether more nodes may come than there are now."""
+    if not on_cluster():
+        return False
+    from ray_buddha.pipelines import autoscaler
+
+    connect()
+    return autoscaler.is_present()
+
+
 def check_capacity(workers: int, *, gpus: bool) -> None:
-    """Refuse a request that would wait for ever."""
-    if gpus and not on_cluster() and workers > cuda_devices():
-        raise UserError(
-            f"{workers} workers need {workers} GPUs, and this machine has {cuda_devices()}."
-        )
+    """Make sure of a GPU, or else a CPU, for each worker, and refuse what would wait for ever."""
+    resource = "GPU" if gpus else "CPU"
+    needed = counted(workers, resource)
+    fewer = "Use fewer --workers" if workers > 1 else "Add a node that has one"
+    advice = f"{fewer}, or --set run.gpus=false." if gpus else f"{fewer}."
+    if not on_cluster():
+        if gpus and workers > cuda_devices():
+            has = cuda_devices()
+            advice = advice if has else "Leave run.gpus out."
+            raise UserError(f"This run needs {needed}, and this machine has {has}. {advice}")
+        return
+    import ray
+
+    from ray_buddha.pipelines import autoscaler
+
+    def present() -> int:
+        return int(ray.cluster_resources().get(resource, 0))
+
+    connect()
+    if present() >= workers:
+        return
+    if not autoscales():
+        raise UserError(f"This run needs {needed}, and the cluster has {present()}. {advice}")
+    say(f"Asking the autoscaler for {needed}. The cluster has {present()}.")
+    if not autoscaler.grow(resource, workers, lambda: present() >= workers):
+        raise UserError(f"This run needs {needed}, which is past the autoscaler's limit. {advice}")
+
+
+def place_workers(workers: int, *, gpus: bool) -> tuple["ScalingConfig", int]:
+    """Where Ray Train's workers go, and how many threads each gets.
+
+    Ray Data reads their photos, and would wait for ever if they reserved the last CPU.
+    """
+    import ray
+    from ray.train import ScalingConfig
+
+    if gpus:
+        return ScalingConfig(num_workers=workers, use_gpu=True), 1
+    # On a cluster, half of the cores are left for decoding.
+    usable = cpus() // 2 if on_cluster() else cores()
+    # Nodes differ, and the workers must still fit after the largest is lost.
+    sizes = {n["NodeID"]: int(n["Resources"].get("CPU", 0)) for n in ray.nodes() if n["Alive"]}
+    threads = max(1, min(usable // workers, *filter(None, sizes.values())))
+    scaling = partial(ScalingConfig, num_workers=workers, placement_strategy="SPREAD")
+    if ray.available_resources().get("CPU", 0) >= workers * threads + 1:
+        return scaling(resources_per_worker={"CPU": threads}), threads
+    # So they reserve a token of memory instead, on any node that is meant for work.
+    idle = ",".join(node for node, size in sizes.items() if not size)
+    selector = {"ray.io/node-id": f"!in({idle})"} if idle else None
+    return scaling(resources_per_worker={"memory": 2**20}, label_selector=selector), threads

@@ -1,5 +1,6 @@
 """Runs the lessons: on Ray Train with DDP, or in this process where one local worker is enough."""
 
+import json
 import threading
 import uuid
 from collections.abc import Iterator, Sequence
@@ -11,7 +12,6 @@ import torch
 from ray_buddha import storage
 from ray_buddha.config import Config
 from ray_buddha.errors import UserError
-from ray_buddha.hardware import cores
 from ray_buddha.inference.torch_graph import dump_weights
 from ray_buddha.pipelines import cluster
 from ray_buddha.pipelines.journal import Listener, StoredJournal
@@ -19,12 +19,12 @@ from ray_buddha.pipelines.planning import Lesson
 from ray_buddha.pipelines.supply import LessonSupply, must_stream, ray_dataset
 from ray_buddha.training.dating import DatingRecipe
 from ray_buddha.training.distributed import rank
-from ray_buddha.training.loop import Journal
-from ray_buddha.training.recipe import Memo, Recipe
+from ray_buddha.training.loop import Diverged, Journal
+from ray_buddha.training.recipe import Memo, Recipe, Trained
 from ray_buddha.training.recognition import RecognitionRecipe
 
 POLL_SECONDS = 0.5
-REFUSAL = "refusal.txt"
+REFUSALS = {"refusal.txt": UserError, "diverged.txt": Diverged}
 
 
 def recipe_for(
@@ -50,23 +50,45 @@ def fit_lessons(
     lessons: Sequence[Lesson], config: Config, folder: str, listener: Listener
 ) -> dict[str, bytes]:
     """Each model's weights. A run goes on from the checkpoints that it finds in `folder`."""
+    check_workers(lessons, config)
+    streams = any(must_stream(lesson, config.run.hold_mb) for lesson in lessons)
+    if (config.run.workers or 1) == 1 and not streams and not cluster.on_cluster():
+        _teach_all(lessons, config, StoredJournal(folder, listener), {})
+    else:
+        fit_on_workers(lessons, config, folder, listener)
+    return {
+        x.task: storage.read_bytes(storage.join(folder, f"{x.task}.safetensors")) for x in lessons
+    }
+
+
+def check_workers(lessons: Sequence[Lesson], config: Config) -> None:
     workers = config.run.workers or 1
     if any(len(lesson.targets.rows) < 2 * workers for lesson in lessons):
         raise UserError(f"There are too few training photos for {workers} workers.")
     cluster.check_capacity(workers, gpus=bool(config.run.gpus))
+
+
+def fit_on_workers(
+    lessons: Sequence[Lesson], config: Config, folder: str, listener: Listener
+) -> None:
+    """Train on Ray Train, which leaves each model's weights and held-out errors in `folder`."""
     journal = StoredJournal(folder)
-    streams = any(must_stream(lesson, config.run.hold_mb) for lesson in lessons)
-    if workers == 1 and not streams and not cluster.on_cluster():
-        _teach_all(lessons, config, StoredJournal(folder, listener), {})
-    else:
-        storage.remove(storage.join(folder, REFUSAL))
-        with _following(journal, listener):
-            _on_ray_train(lessons, config, folder)
-        if refusal := journal.read(REFUSAL):
-            raise UserError(refusal.decode())
-    return {
-        x.task: storage.read_bytes(storage.join(folder, f"{x.task}.safetensors")) for x in lessons
-    }
+    for name in REFUSALS:
+        storage.remove(storage.join(folder, name))
+    with _following(journal, listener):
+        _on_ray_train(lessons, config, folder)
+    for name, kind in REFUSALS.items():
+        if refusal := journal.read(name):
+            raise kind(refusal.decode())
+
+
+def errors_by_row(trained: Trained) -> dict[int, float]:
+    return dict(zip(trained.rows.tolist(), trained.errors.tolist(), strict=True))
+
+
+def held_out_errors(folder: str, task: str) -> dict[int, float]:
+    stored = json.loads(storage.read_bytes(storage.join(folder, f"{task}.errors.json")))
+    return {int(row): error for row, error in stored.items()}
 
 
 def _teach_all(
@@ -76,6 +98,7 @@ def _teach_all(
         trained = recipe_for(lesson, config, journal, split=splits.get(lesson.task)).train()
         if rank() == 0:
             journal.write(f"{lesson.task}.safetensors", dump_weights(trained.network))
+            journal.write(f"{lesson.task}.errors.json", json.dumps(errors_by_row(trained)).encode())
 
 
 def _worker(work: dict[str, Any]) -> None:
@@ -88,22 +111,23 @@ def _worker(work: dict[str, Any]) -> None:
         _teach_all(work["lessons"], work["config"], journal, splits)
     except UserError as error:
         # Ray Train would take this for a lost worker, and try again.
-        journal.write(REFUSAL, str(error).encode())
+        name = "diverged.txt" if isinstance(error, Diverged) else "refusal.txt"
+        journal.write(name, str(error).encode())
 
 
 def _on_ray_train(lessons: Sequence[Lesson], config: Config, folder: str) -> None:
     workers, gpus = config.run.workers or 1, bool(config.run.gpus)
     cluster.connect(workers)
-    from ray.train import FailureConfig, RunConfig, ScalingConfig
+    from ray.train import FailureConfig, RunConfig, TrainingFailedError
     from ray.train.torch import TorchTrainer
 
+    from ray_buddha.pipelines.failures import explained
+
     cluster.silence_ray()
-    # On a cluster, half of the cores are left to Ray Data, which decodes the photos.
-    usable = cluster.cpus() // 2 if cluster.on_cluster() else cores()
-    threads = 1 if gpus else max(1, min(usable // workers, cluster.largest_node()))
+    scaling, threads = cluster.place_workers(workers, gpus=gpus)
     filesystem, path = storage.filesystem(folder)
     # One group of workers runs every stage, since each start of Ray Train costs many seconds.
-    TorchTrainer(
+    trainer = TorchTrainer(
         _worker,
         train_loop_config={
             "lessons": lessons,
@@ -112,11 +136,7 @@ def _on_ray_train(lessons: Sequence[Lesson], config: Config, folder: str) -> Non
             "threads": threads,
         },
         datasets={lesson.task: ray_dataset(lesson) for lesson in lessons},
-        scaling_config=ScalingConfig(
-            num_workers=workers,
-            use_gpu=gpus,
-            resources_per_worker={"CPU": threads, "GPU": int(gpus)},
-        ),
+        scaling_config=scaling,
         # The journal resumes a run. Under a name that it has seen, Ray Train would try to as well.
         run_config=RunConfig(
             name=f"ray-{uuid.uuid4().hex[:8]}",
@@ -124,7 +144,9 @@ def _on_ray_train(lessons: Sequence[Lesson], config: Config, folder: str) -> Non
             storage_filesystem=filesystem,
             failure_config=FailureConfig(max_failures=config.run.restarts),
         ),
-    ).fit()
+    )
+    with explained("Training", TrainingFailedError):
+        trainer.fit()
 
 
 @contextmanager

@@ -12,19 +12,21 @@ from ray_buddha.training.loop import Epoch, Journal, State
 
 Listener = Callable[[Epoch], None]
 
+# A line an epoch. A read from S3 asks for the size first and so may stop short of a newer
+# version's end, and what it then gets is the older version.
+HISTORY = "history.jsonl"
+
 
 class StoredJournal(Journal):
     def __init__(self, folder: str, listener: Listener | None = None) -> None:
         self.folder, self.listener = folder, listener
 
     def history(self) -> list[Epoch]:
-        content = self.read("history.json")
-        return [Epoch(**epoch) for epoch in json.loads(content)] if content else []
+        return [Epoch(**json.loads(line)) for line in (self.read(HISTORY) or b"").splitlines()]
 
     def report(self, epoch: Epoch) -> None:
-        self.write(
-            "history.json", json.dumps([*map(asdict, self.history()), asdict(epoch)]).encode()
-        )
+        line = json.dumps(asdict(epoch)) + "\n"
+        self.write(HISTORY, (self.read(HISTORY) or b"") + line.encode())
         if self.listener:
             self.listener(epoch)
 

@@ -2,14 +2,18 @@
 
 import math
 import pickle
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
 from typing import Any, TypeVar
 
 from ray_buddha.console import progress
+from ray_buddha.errors import UserError
 from ray_buddha.hardware import cores
 from ray_buddha.pipelines import cluster
+from ray_buddha.pipelines.monitoring import meters
 
 Item = TypeVar("Item")
 Chunk = TypeVar("Chunk", bound=Sized)
@@ -42,15 +46,21 @@ def spread(
     """
     if not chunks:
         return
-    photos = sum(map(len, chunks))
+    photos, done, run = sum(map(len, chunks)), 0, meters()
     if photos > FEW_PHOTOS * (LIGHT_WORK if light else 1) or (cluster.on_cluster() and not light):
         cluster.connect()
-        results = _on_ray(make_worker, chunks, gpu)
+        cluster.check_capacity(1, gpus=gpu)
+        results = _on_ray(title, make_worker, chunks, gpu)
     else:
         results = _in_threads(make_worker, chunks)
+    # A title's first word says what is done. The rest would make a new series of every count.
+    stage, started = title.split()[0].lower(), time.perf_counter()
     with progress(title, photos) as advance:
         for result, chunk in zip(results, chunks, strict=True):
             advance(len(chunk))
+            done += len(chunk)
+            speed = done / (time.perf_counter() - started)
+            run.count_photos(stage, len(chunk), done=done / photos, per_second=speed)
             yield result
 
 
@@ -70,16 +80,27 @@ def _in_threads(
 
 class _Actor:
     def __init__(self, make_worker: Callable[[int], Callable[[Any], Any]]) -> None:
-        self.worker = make_worker(1)
+        self.worker = cache(lambda: make_worker(1))
 
     def __call__(self, row: dict[str, bytes]) -> dict[str, bytes]:
-        return {"result": pickle.dumps(self.worker(pickle.loads(row["chunk"])))}
+        try:
+            result = self.worker()(pickle.loads(row["chunk"]))
+        except (UserError, OSError) as error:
+            # Raised here, it would reach the user inside one of Ray's tracebacks.
+            result = error
+        return {"result": pickle.dumps(result)}
 
 
 def _on_ray(
-    make_worker: Callable[[int], Callable[[Chunk], Result]], chunks: Sequence[Chunk], gpu: bool
+    title: str,
+    make_worker: Callable[[int], Callable[[Chunk], Result]],
+    chunks: Sequence[Chunk],
+    gpu: bool,
 ) -> Iterator[Result]:
     import ray.data
+    from ray.data.exceptions import ExecutionTimeoutError
+
+    from ray_buddha.pipelines.failures import explained
 
     cluster.silence_ray()
     actors = min(len(chunks), int(cluster.gpus() / GPU_SHARE) if gpu else cluster.cpus())
@@ -98,5 +119,9 @@ def _on_ray(
         num_gpus=GPU_SHARE if gpu else 0,
     )
     work.context.execution_options.preserve_order = True
-    for batch in work.iter_batches(batch_size=None, prefetch_batches=0):
-        yield from map(pickle.loads, batch["result"])
+    with explained(title, ExecutionTimeoutError):
+        for batch in work.iter_batches(batch_size=None, prefetch_batches=0):
+            for result in map(pickle.loads, batch["result"]):
+                if isinstance(result, UserError | OSError):
+                    raise result
+                yield result

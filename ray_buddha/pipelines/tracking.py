@@ -8,6 +8,7 @@ from rich.text import Text
 
 from ray_buddha.console import LOG_EVERY_SECONDS, console, say
 from ray_buddha.pipelines.journal import Listener
+from ray_buddha.pipelines.monitoring import meters
 from ray_buddha.training.loop import Epoch
 
 
@@ -18,12 +19,15 @@ def describe(epoch: Epoch) -> str:
 
 
 @contextmanager
-def tracking() -> Iterator[Listener]:
-    logged = time.monotonic()
+def tracking(*others: Listener) -> Iterator[Listener]:
+    """A listener that tells the terminal, Prometheus and any others of each epoch."""
+    logged, listeners = time.monotonic(), (meters().count_epoch, *others)
     with console.status("Starting to train") as status:
 
         def listen(epoch: Epoch) -> None:
             nonlocal logged
+            for listener in listeners:
+                listener(epoch)
             if epoch.number == epoch.of:
                 console.print(f"✓ {describe(epoch)}", style="dim")
                 status.update("Preparing the next stage")

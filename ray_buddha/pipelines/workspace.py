@@ -15,7 +15,7 @@ def with_workspace(config: Config, destination: str | None = None) -> Config:
     elif cluster.on_cluster() and destination and storage.is_s3(destination):
         in_bucket = "/" in destination.removeprefix("s3://")
         work = storage.join(storage.parent(destination) if in_bucket else destination, SHARED_NAME)
-    elif cluster.on_cluster() and _nodes() > 1:
+    elif cluster.on_cluster() and (_nodes() > 1 or cluster.autoscales()):
         raise UserError(
             "The cluster's nodes share no disk. Write to an s3:// address, or name a folder that "
             "all of them reach with --set run.work=FOLDER."

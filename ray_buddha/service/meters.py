@@ -18,12 +18,9 @@ class Meters:
         self._requests = metrics.Counter(
             "buddha_requests", "Requests for a prediction.", ("model", "status")
         )
-        self._answers = metrics.Counter("buddha_answers", "Answers given.", ("model",))
-        self._no_face = metrics.Counter(
-            "buddha_no_face", "Answers for a photo in which no face was found.", ("model",)
-        )
-        self._unfamiliar = metrics.Counter(
-            "buddha_unfamiliar", "Answers for a photo unlike the collection.", ("model",)
+        # Labels and not counters of their own, since Ray exports no counter until it has counted.
+        self._answers = metrics.Counter(
+            "buddha_answers", "Answers given.", ("model", "no_face", "unfamiliar")
         )
         self._seconds = metrics.Histogram(
             "buddha_stage_seconds", "Time in each stage.", SECONDS, ("model", "stage")
@@ -49,11 +46,8 @@ class Meters:
         self._batches.observe(photos, self._tags)
 
     def count_answer(self, answer: Answer) -> None:
-        self._answers.inc(tags=self._tags)
-        if self._finds_faces and not answer.faces:
-            self._no_face.inc(tags=self._tags)
-        if answer.unfamiliar:
-            self._unfamiliar.inc(tags=self._tags)
-        elif answer.year is not None:
+        marks = {"no_face": self._finds_faces and not answer.faces, "unfamiliar": answer.unfamiliar}
+        self._answers.inc(tags=self._tags | {name: str(on).lower() for name, on in marks.items()})
+        if answer.year is not None and not answer.unfamiliar:
             # Ray's histograms hold nothing below zero.
             self._years.observe(max(answer.year, 0), self._tags)

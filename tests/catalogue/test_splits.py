@@ -7,7 +7,6 @@ import pytest
 from ray_buddha.catalogue.entry import Entry
 from ray_buddha.catalogue.settings import CatalogueSettings
 from ray_buddha.catalogue.splits import assign_folds, assign_splits, join_objects, split_notes
-from ray_buddha.errors import UserError
 
 
 def photo(number, **fields):
@@ -149,5 +148,11 @@ def test_folds_are_even_and_keep_groups_whole():
 def test_folds_divide_groups_only_when_they_must(capsys):
     assert len(set(assign_folds(collection(50, group=lambda i: f"g{i % 2}"), 5, 0))) == 5
     assert "folds share groups" in capsys.readouterr().err
-    with pytest.raises(UserError, match="at least 5 statues"):
-        assign_folds(collection(3), 5, 0)
+    one_class_a_group = collection(50, group=lambda i: f"g{i % 5}")
+    folds = assign_folds(one_class_a_group, 5, 0)
+    assert len({(e.label, fold) for e, fold in zip(one_class_a_group, folds, strict=True)}) == 25
+
+
+def test_the_last_dated_statue_trains():
+    entries = split(collection(40, year=lambda i: 1200 if i < 2 else None))
+    assert "train" in {entry.split for entry in entries[:2]}

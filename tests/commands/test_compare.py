@@ -53,9 +53,9 @@ def epochs_run(monkeypatch, interrupt=False):
 
 def test_it_writes_the_tables_and_the_papers_figures(comparison):
     result, folder = comparison
-    assert (folder / "results.md").read_text("utf-8") == result.summary()
-    assert "No ArcFace file was given" in result.summary()
-    assert "at 64 px for 2 epochs" in result.summary()
+    assert (folder / "results.md").read_text("utf-8") == str(result)
+    assert "No ArcFace file was given" in str(result)
+    assert "at 64 px for 2 epochs" in str(result)
     with (folder / "dating.csv").open(encoding="utf-8-sig") as file:
         lines = {line["row"]: line for line in csv.DictReader(file)}
     assert list(lines) == ROWS.split(",")[:5]

@@ -7,6 +7,7 @@ import torch
 
 from ray_buddha.config import load_config
 from ray_buddha.errors import UserError
+from ray_buddha.models.backbones import create_backbone
 from ray_buddha.models.building import build_network
 from ray_buddha.models.glsa import GLSA
 from ray_buddha.models.recogniser import Crops
@@ -57,6 +58,16 @@ def test_no_cell_is_chosen_from_the_padding(choice):
     tall = {"whole": torch.rand(4, 64, 64, 3) * 255, "extent": torch.tensor([[0.5, 1]] * 4)}
     columns = build_network(blueprint).eval()(tall)["chosen_cells"] % 8
     assert set(columns.flatten().tolist()) <= {2, 3, 4, 5}
+
+
+def test_a_resnets_saliency_does_not_show_the_lattice_of_its_strides():
+    gradient = torch.zeros(1, 3, 96, 96)
+    gradient[..., ::32, ::32] = 1
+    gradient[..., 20, 70] = 1
+    sizes = create_backbone(replace(TINY, name="resnet18")).gradient_map(gradient)[0] * 32**2
+    assert sizes.shape == (96, 96)
+    assert sizes[20, 70] == 2
+    assert sizes[40:80, :80].unique().tolist() == [1]
 
 
 def test_the_papers_glsa_and_local_branch_add_at_most_15_percent_to_a_resnet18():

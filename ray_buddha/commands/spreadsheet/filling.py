@@ -16,8 +16,8 @@ from ray_buddha.inference.card import Card
 from ray_buddha.pipelines.predict import Record, Source
 from ray_buddha.pipelines.spool import Spool
 
-# What a folder or a dataset knows of a photo. A column that is empty throughout is left out.
-_ENTRY_COLUMNS = ("image", "title", "date", "year_from", "year_to", "culture", "label", "group")
+# What a dataset keeps of its catalogue. A column that is empty throughout is left out.
+_DATASET_COLUMNS = ("object", "title", "date", "year_from", "year_to", "culture", "label", "group")
 
 
 @dataclass(frozen=True)
@@ -96,8 +96,8 @@ def _check_destination(location: str, sources: Sequence[Source], overwrite: bool
 def _part(source: Source, settings: CatalogueSettings) -> _Part:
     entries = source.entries
     if not is_sheet(source.location):
-        names = [n for n in _ENTRY_COLUMNS if any(getattr(e, n) is not None for e in entries)]
-        names += ["object"] * bool(source.dataset)
+        known = _DATASET_COLUMNS if source.dataset else ()
+        names = ["image", *(n for n in known if any(getattr(e, n) is not None for e in entries))]
         rows = [Row(entry.row, [getattr(entry, name) for name in names]) for entry in entries]
         return _Part(names, rows, [[entry] for entry in entries])
     sheet = read_sheet(

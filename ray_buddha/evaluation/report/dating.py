@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from statistics import fmean, median
 
 from ray_buddha.catalogue.dates import periods_between
@@ -15,6 +16,8 @@ from ray_buddha.evaluation.wording import span
 from ray_buddha.inference.card import Card
 
 MOST_POINTS = 1200
+# The lines of more ranges would hide the points.
+MOST_RANGES = 120
 MOST_TICKS = 7
 MOST_CULTURES = 12
 GALLERY = 6
@@ -67,6 +70,7 @@ class Point:
 class DatingSection:
     axis: Axis
     points: list[Point]
+    shows_ranges: bool
     # The shares of catalogue dates that lie before, within and after the model's range.
     coverage: tuple[float, float, float]
     by_period: list[Group]
@@ -80,11 +84,14 @@ def dating_section(card: Card, outcomes: Sequence[Outcome]) -> DatingSection:
     tested = [o for o in dated if o.entry.split == TEST and o.year is not None]
     drawn = tested[:: math.ceil(len(tested) / MOST_POINTS)]
     points = [Point(o, middle(o.entry), _side(o) == 0) for o in drawn]
+    shows_ranges = len(drawn) <= MOST_RANGES
+    said = [(o.year_from, o.year_to) if shows_ranges else (o.year,) for o in drawn]
     sides, guess = Counter(map(_side, tested)), card.median_year or 0
     kinds = _grouped(tested, lambda o: KINDS.get(o.entry.date_kind, "Another kind"))
     return DatingSection(
-        axis=Axis.over([p.truth for p in points] + [o.year or 0 for o in drawn]),
+        axis=Axis.over([p.truth for p in points] + [year or 0 for year in chain(*said)]),
         points=points,
+        shows_ranges=shows_ranges,
         coverage=(sides[-1] / len(tested), sides[0] / len(tested), sides[1] / len(tested)),
         by_period=[_group(name, own, guess) for name, own in _periods(card, tested).items()],
         by_kind=[

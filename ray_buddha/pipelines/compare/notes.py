@@ -8,7 +8,8 @@ from ray_buddha.pipelines.compare.bench import Bench
 from ray_buddha.pipelines.compare.rows import Row
 
 AGREEMENT = (
-    "The share of the chosen cells that the teacher marks as salient, on test photos of one split."
+    "The share of the chosen cells that the teacher marks as salient, on test photos of one split. "
+    "The usual cells are those that it marks most often on the other photos."
 )
 
 

@@ -81,4 +81,5 @@ def unseen_cells(dataset: Dataset, recipe: RecognitionRecipe, network: Recognise
 
     taught = recipe.saliency(supply.with_pixels(supply.lesson.parts, rows)).data
     found = transformed([taught], read, recipe.device).data
-    return [Cells(**{name: v[i].tolist() for name, v in found.items()}) for i in range(len(rows))]
+    photos = ({name: v[i].tolist() for name, v in found.items()} for i in range(len(rows)))
+    return [Cells.model_validate(photo) for photo in photos]

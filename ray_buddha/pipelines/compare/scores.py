@@ -2,16 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import isqrt
 
 import numpy as np
-import torch
 from numpy.typing import ArrayLike
 
 from ray_buddha.evaluation.metrics import interval, measure
 from ray_buddha.evaluation.outcomes import Outcome, middle
 from ray_buddha.inference.card import Card
-from ray_buddha.models.glsa import cell_centres
 from ray_buddha.pipelines.compare.results import Cells, Result, tested
 from ray_buddha.pipelines.compare.rows import Row
 from ray_buddha.pipelines.compare.tables import CLASS, Estimate, Line
@@ -59,12 +56,12 @@ def agreement(row: Row, photos: Sequence[Cells]) -> Line:
     marked = np.array([photo.marked for photo in photos])
     allowed = np.array([photo.on_photo for photo in photos])
     chosen = np.array([photo.chosen for photo in photos])
-    distance = cell_centres(isqrt(marked.shape[1]), torch.device("cpu")).norm(dim=1).numpy()
-    central = np.where(allowed, distance, np.inf).argsort(1, kind="stable")[:, : chosen.shape[1]]
+    marked_elsewhere = np.where(allowed, marked.sum(0) - marked, -1)
+    usual = np.argsort(-marked_elsewhere, 1, kind="stable")[:, : chosen.shape[1]]
     figures = {
         "photos": Estimate(len(photos)),
         "glsa_cells": _mean(np.take_along_axis(marked, chosen, 1).mean(1)),
-        "central_cells": _mean(np.take_along_axis(marked, central, 1).mean(1)),
+        "usual_cells": _mean(np.take_along_axis(marked, usual, 1).mean(1)),
         "random_cells": _mean(marked.sum(1) / allowed.sum(1)),
     }
     return Line(row.name, row.title, figures)

@@ -47,7 +47,7 @@ COLUMNS = {
     "frozen": Column("frozen, M", ".2f", 1e-6),
     "photos": Column("test photos", ",.0f"),
     "glsa_cells": Column("GLSA's cells, %", ".0f", 100),
-    "central_cells": Column("central cells, %", ".0f", 100),
+    "usual_cells": Column("the usual cells, %", ".0f", 100),
     "random_cells": Column("random cells, %", ".0f", 100),
 }
 

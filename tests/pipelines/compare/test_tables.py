@@ -31,13 +31,14 @@ def test_folds_are_pooled_and_paired_with_the_default():
 
 
 def test_agreement_is_the_share_of_chosen_cells_that_the_teacher_marks():
-    marked = [cell in (0, 1, 2, 5) for cell in range(16)]
-    photo = Cells(
-        row=0, on_photo=[True] * 16, teacher=[], glsa=[], marked=marked, chosen=[0, 1, 2, 15]
-    )
-    figures = agreement(choose_rows("dbn-glsa")[0], [photo]).figures
-    shares = [figures[f"{choice}_cells"].value for choice in ("glsa", "central", "random")]
-    assert shares == [0.75, 0.25, 0.25]
+    def photo(marks, chosen):
+        marked = [cell in marks for cell in range(16)]
+        return Cells(row=0, on_photo=[True] * 16, teacher=[], glsa=[], marked=marked, chosen=chosen)
+
+    photos = [photo({5, 6}, [5, 6]), photo({5, 9}, [9, 15])]
+    figures = agreement(choose_rows("dbn-glsa")[0], photos).figures
+    shares = [figures[f"{choice}_cells"].value for choice in ("glsa", "usual", "random")]
+    assert shares == [0.75, 0.5, 0.125]
 
 
 def test_a_class_name_stays_text():

@@ -1,0 +1,35 @@
+"""From a dataset and a space to the best settings, and a model trained with them."""
+
+from ray_buddha.config import Config
+from ray_buddha.dataset.dataset import Dataset
+from ray_buddha.pipelines.fitting import check_workers
+from ray_buddha.pipelines.planning import settle
+from ray_buddha.pipelines.train import train_model
+from ray_buddha.pipelines.tune.dimensions import Point, Space
+from ray_buddha.pipelines.tune.ledger import MODEL, Ledger
+from ray_buddha.pipelines.tune.results import best_settings, write_results
+from ray_buddha.pipelines.tune.search import run_study
+from ray_buddha.pipelines.tune.study import plan_studies
+from ray_buddha.pipelines.tune.trials import Verdict, judge
+
+
+def tune_model(
+    dataset: Dataset, config: Config, space: Space, ledger: Ledger, trials: int, *, overwrite: bool
+) -> tuple[Point, list[Verdict]]:
+    """The content of best.yaml, and each study's verdict. Running it again resumes it."""
+    # Unless told otherwise, a search spreads over its trials, and only the final model over GPUs.
+    settled = settle(config.changed({"run.workers": config.run.workers or 1}), dataset)
+    studies = plan_studies(dataset, settled, space)
+    check_workers([lesson for study in studies for lesson in study.lessons.values()], settled)
+    ledger.begin(dataset, settled, studies, overwrite=overwrite)
+
+    statues = [entry.object for entry in dataset.entries]
+    verdicts = [judge(s.space, run_study(s, ledger, trials), statues) for s in studies]
+    settings = best_settings(config, settled, verdicts)
+    write_results(ledger, settings, verdicts)
+
+    best = config.changed(settings)
+    if not ledger.holds_model(best):
+        train_model(dataset, best, ledger.path(MODEL))
+        ledger.note_model(best)
+    return settings, verdicts

@@ -1,0 +1,158 @@
+"""Runs a study's trials on Ray Tune."""
+
+import math
+import signal
+import threading
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+from ray import tune
+
+from ray_buddha import storage
+from ray_buddha.console import say
+from ray_buddha.errors import UserError
+from ray_buddha.pipelines import cluster
+from ray_buddha.pipelines.spread import GPU_SHARE
+from ray_buddha.pipelines.train import MODEL_NAMES
+from ray_buddha.pipelines.tune.board import Board
+from ray_buddha.pipelines.tune.ledger import Ledger
+from ray_buddha.pipelines.tune.running import RECORD, TrialRunner, record_in
+from ray_buddha.pipelines.tune.steering import Proposer, Pruner
+from ray_buddha.pipelines.tune.study import Study
+from ray_buddha.pipelines.tune.trials import DEFAULT, MEASURES, Trial, short
+from ray_buddha.pipelines.workspace import work_folder
+
+# A median of fewer trials is too rough to stop another by.
+SPARED = 4
+# Trials that all start at once learn nothing from one another, however large the cluster.
+FEWEST_WAVES = 3
+# The actor of a trial on Ray Train only waits, and Tune wants it to reserve something.
+WAITING_CPU = 0.01
+
+
+@dataclass(frozen=True)
+class Slots:
+    """How many trials run at once, and what each reserves."""
+
+    count: int
+    cpu: float
+    gpu: float = 0
+
+
+def plan_slots(study: Study, trials: int, *, cpus: int, node_cpus: int, gpus: int) -> Slots:
+    run, most = study.config.run, math.ceil(trials / FEWEST_WAVES)
+    if (workers := run.workers or 1) > 1:
+        # Tune does not count Train's workers. On CPUs, one trial's workers take all the cores.
+        return Slots(max(1, min(most, gpus // workers)) if run.gpus else 1, WAITING_CPU)
+    if run.gpus:
+        share = GPU_SHARE if study.frozen else 1
+        return Slots(max(1, min(most, cpus, int(gpus / share))), 1, share)
+    count = min(most, cpus)
+    return Slots(count, max(1, min(node_cpus, cpus // count)))
+
+
+def run_study(study: Study, ledger: Ledger, wanted: int, *, spared: int = SPARED) -> list[Trial]:
+    """All trials, with those of earlier runs. The default is among them, and one has finished."""
+    earlier, total = ledger.trials(study.task), study.trials(wanted)
+    # A kill may have cut the default short while later trials ended.
+    missing = max(total - len(earlier), all(trial.number != DEFAULT for trial in earlier))
+    board = Board(list(study.space), earlier, len(earlier) + missing)
+    name, keys = MODEL_NAMES[study.task], ", ".join(map(short, study.space))
+    say(f"Searching the {name}'s {keys} in {board.total} trials, by {MEASURES[study.task]}.")
+    if earlier:
+        say(f"Resuming: {len(earlier)} of them have ended already.")
+    if missing:
+        _run_trials(study, ledger, board, missing, spared)
+
+    trials = sorted(board.ended(), key=lambda trial: trial.number)
+    if trials and trials[0].number == DEFAULT and trials[0].state == "failed":
+        raise UserError(f"The {name} fails with the default settings. {trials[0].note}")
+    if len(trials) < board.total:
+        # Tune catches Ctrl-C, frees its actors and returns as if it were done.
+        say("Stopped. The same command resumes the search.")
+        raise KeyboardInterrupt
+    if not any(trial.state == "finished" for trial in trials):
+        raise UserError(f"No trial of the {name} finished. The default's note: {trials[0].note}")
+    return trials
+
+
+def _run_trials(study: Study, ledger: Ledger, board: Board, count: int, spared: int) -> None:
+    run, earlier = study.config.run, board.ended()
+    cluster.connect(run.workers or 1)
+    cluster.silence_ray()
+    slots = plan_slots(
+        study, count, cpus=cluster.cpus(), node_cpus=cluster.largest_node(), gpus=cluster.gpus()
+    )
+    scratch = work_folder(study.config, "searches", uuid.uuid4().hex)
+    filesystem, path = storage.filesystem(scratch)
+    runner = TrialRunner(math.ceil(slots.cpu), scratch)
+    tuner = tune.Tuner(
+        tune.with_resources(
+            tune.with_parameters(runner, study=study), {"cpu": slots.cpu, "gpu": slots.gpu}
+        ),
+        tune_config=tune.TuneConfig(
+            search_alg=Proposer(study, earlier),
+            scheduler=Pruner(earlier, spared),
+            num_samples=count,
+            max_concurrent_trials=slots.count,
+            reuse_actors=run.workers == 1,
+            trial_dirname_creator=lambda trial: trial.trial_id,
+        ),
+        run_config=tune.RunConfig(
+            name=f"{study.task}-{storage.name(scratch)[:8]}",
+            storage_path=path,
+            storage_filesystem=filesystem,
+            failure_config=tune.FailureConfig(max_failures=run.restarts),
+            callbacks=[_Recorder(ledger, board)],
+            verbose=0,
+        ),
+    )
+    try:
+        with board.live(), _interrupt_restored():
+            tuner.fit()
+    finally:
+        # The workers of a pruned trial may still be writing there.
+        with suppress(OSError):
+            storage.remove(scratch)
+
+
+class _Recorder(tune.Callback):
+    def __init__(self, ledger: Ledger, board: Board) -> None:
+        self.ledger, self.board = ledger, board
+
+    def on_trial_start(self, iteration: int, trials: Any, trial: Any, **info: Any) -> None:
+        self.board.update(record_in(trial.config))
+
+    def on_trial_result(
+        self, iteration: int, trials: Any, trial: Any, result: dict[str, Any], **info: Any
+    ) -> None:
+        record = record_in(result)
+        (self.board.update if record.state == "running" else self._end)(record)
+
+    def on_trial_complete(self, iteration: int, trials: Any, trial: Any, **info: Any) -> None:
+        record = record_in(trial.last_result)
+        if record.state == "running":
+            self._end(record.changed(state="pruned"))
+
+    def on_trial_error(self, iteration: int, trials: Any, trial: Any, **info: Any) -> None:
+        record = record_in(trial.last_result if RECORD in trial.last_result else trial.config)
+        if record.state == "running":
+            self._end(record.changed(state="failed", note="Its process died, perhaps of memory."))
+
+    def _end(self, trial: Trial) -> None:
+        self.ledger.add(trial)
+        self.board.update(trial)
+
+
+@contextmanager
+def _interrupt_restored() -> Iterator[None]:
+    """Tune leaves its handler in place, where it would swallow the next Ctrl-C."""
+    handler = signal.getsignal(signal.SIGINT)
+    try:
+        yield
+    finally:
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGINT, handler)
