@@ -4,8 +4,10 @@ import atexit
 import logging
 import os
 import secrets
+import signal
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
@@ -70,6 +72,22 @@ def silence_ray() -> None:
         logging.getLogger(name).setLevel(logging.CRITICAL)
         for handler in logging.getLogger(name).handlers:
             handler.setLevel(logging.CRITICAL)
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """Ray Train and Ray Tune take Ctrl-C over, and never give it back."""
+    handler = signal.getsignal(signal.SIGINT)
+    try:
+        yield
+    except SystemExit as stop:
+        if stop.code:
+            raise
+        # Ray Train ends an interrupted run with the status of a finished one.
+        raise KeyboardInterrupt from None
+    finally:
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGINT, handler)
 
 
 def offline_environment() -> dict[str, str]:
@@ -185,11 +203,13 @@ def place_workers(workers: int, *, gpus: bool) -> tuple["ScalingConfig", int]:
         return ScalingConfig(num_workers=workers, use_gpu=True), 1
     # On a cluster, half of the cores are left for decoding.
     usable = cpus() // 2 if on_cluster() else cores()
-    # Nodes differ, and the workers must still fit after the largest is lost.
     sizes = {n["NodeID"]: int(n["Resources"].get("CPU", 0)) for n in ray.nodes() if n["Alive"]}
-    threads = max(1, min(usable // workers, *filter(None, sizes.values())))
+    working = sorted(filter(None, sizes.values()))
+    threads = max(1, min([usable // workers, *working]))
+    # The workers must still fit, and leave a CPU, after the largest node is lost.
+    free = ray.available_resources().get("CPU", 0) - (working[-1] if len(working) > 1 else 0)
     scaling = partial(ScalingConfig, num_workers=workers, placement_strategy="SPREAD")
-    if ray.available_resources().get("CPU", 0) >= workers * threads + 1:
+    if free > workers * threads:
         return scaling(resources_per_worker={"CPU": threads}), threads
     # So they reserve a token of memory instead, on any node that is meant for work.
     idle = ",".join(node for node, size in sizes.items() if not size)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ray_buddha import storage
 from ray_buddha.config import Config, flatten
@@ -15,6 +15,9 @@ from ray_buddha.console import say, warn
 from ray_buddha.evaluation.metrics import Metrics
 from ray_buddha.pipelines.workspace import work_folder
 from ray_buddha.training.loop import Epoch
+
+if TYPE_CHECKING:
+    from ray_buddha.pipelines.tune.trials import Trial
 
 EXPERIMENT = "ray-buddha"
 IDENTITY_TAG = "ray_buddha.identity"
@@ -39,6 +42,11 @@ class Record:
         if epoch.score is not None:
             values["validation_error"] = epoch.score
         self.add(epoch.stage, values, epoch.number)
+
+    def add_trial(self, trial: "Trial", place: int) -> None:
+        """Its step is its place among those that ended: TensorBoard drops steps that go back."""
+        values = {"number": trial.number, "error": trial.score, "seconds": trial.seconds}
+        self.add(f"trials/{trial.task}", values | trial.point, place)
 
     def add_test(self, metrics: Metrics) -> None:
         for task, figures in metrics.model_dump(exclude={"model"}, exclude_none=True).items():

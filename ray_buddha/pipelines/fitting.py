@@ -145,7 +145,7 @@ def _on_ray_train(lessons: Sequence[Lesson], config: Config, folder: str) -> Non
             failure_config=FailureConfig(max_failures=config.run.restarts),
         ),
     )
-    with explained("Training", TrainingFailedError):
+    with explained("Training", TrainingFailedError), cluster.interruptible():
         trainer.fit()
 
 

@@ -11,6 +11,7 @@ from ray_buddha.evaluation.finishing import collection_files
 from ray_buddha.evaluation.report import render_report
 from ray_buddha.inference.folder import CONFIG, DETECTOR, METRICS, REPORT, save_model
 from ray_buddha.pipelines.assembly import Assembled, assemble
+from ray_buddha.pipelines.cluster import check_capacity
 from ray_buddha.pipelines.experiments import recording
 from ray_buddha.pipelines.fitting import fit_lessons
 from ray_buddha.pipelines.journal import StoredJournal
@@ -27,6 +28,8 @@ def train_model(dataset: Dataset, config: Config, to: str) -> Assembled:
         if reason := obstacle(dataset, task):
             say(f"No {MODEL_NAMES[task]} is trained: {reason}.")
     config = settle(config, dataset)
+    # Before a trunk is fetched or any photo is encoded.
+    check_capacity(config.run.workers or 1, gpus=bool(config.run.gpus))
     lessons = plan_lessons(dataset, config)
     for lesson in lessons:
         say(_introduction(lesson))

@@ -1,11 +1,8 @@
 """Runs a study's trials on Ray Tune."""
 
 import math
-import signal
-import threading
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,8 +10,11 @@ from ray import tune
 
 from ray_buddha import storage
 from ray_buddha.console import say
+from ray_buddha.dataset.shards import digest
 from ray_buddha.errors import UserError
 from ray_buddha.pipelines import cluster
+from ray_buddha.pipelines.experiments import Record, recording
+from ray_buddha.pipelines.monitoring import meters
 from ray_buddha.pipelines.spread import GPU_SHARE
 from ray_buddha.pipelines.train import MODEL_NAMES
 from ray_buddha.pipelines.tune.board import Board
@@ -65,7 +65,8 @@ def run_study(study: Study, ledger: Ledger, wanted: int, *, spared: int = SPARED
     if earlier:
         say(f"Resuming: {len(earlier)} of them have ended already.")
     if missing:
-        _run_trials(study, ledger, board, missing, spared)
+        with recording(study.config, ledger.folder, digest(ledger.folder, study.task)) as record:
+            _run_trials(study, _Recorder(ledger, board, record), missing, spared)
 
     trials = sorted(board.ended(), key=lambda trial: trial.number)
     if trials and trials[0].number == DEFAULT and trials[0].state == "failed":
@@ -79,8 +80,8 @@ def run_study(study: Study, ledger: Ledger, wanted: int, *, spared: int = SPARED
     return trials
 
 
-def _run_trials(study: Study, ledger: Ledger, board: Board, count: int, spared: int) -> None:
-    run, earlier = study.config.run, board.ended()
+def _run_trials(study: Study, recorder: "_Recorder", count: int, spared: int) -> None:
+    run, earlier = study.config.run, recorder.board.ended()
     cluster.connect(run.workers or 1)
     cluster.silence_ray()
     slots = plan_slots(
@@ -106,12 +107,12 @@ def _run_trials(study: Study, ledger: Ledger, board: Board, count: int, spared: 
             storage_path=path,
             storage_filesystem=filesystem,
             failure_config=tune.FailureConfig(max_failures=run.restarts),
-            callbacks=[_Recorder(ledger, board)],
+            callbacks=[recorder],
             verbose=0,
         ),
     )
     try:
-        with board.live(), _interrupt_restored():
+        with recorder.board.live(), cluster.interruptible():
             tuner.fit()
     finally:
         # The workers of a pruned trial may still be writing there.
@@ -120,8 +121,14 @@ def _run_trials(study: Study, ledger: Ledger, board: Board, count: int, spared: 
 
 
 class _Recorder(tune.Callback):
-    def __init__(self, ledger: Ledger, board: Board) -> None:
-        self.ledger, self.board = ledger, board
+    def __init__(self, ledger: Ledger, board: Board, record: Record) -> None:
+        self.ledger, self.board, self.record = ledger, board, record
+        for place, trial in enumerate(board.ended(), 1):
+            record.add_trial(trial, place)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Tune saves its callbacks for `Tuner.restore`, and MLflow's client cannot be pickled."""
+        return {}
 
     def on_trial_start(self, iteration: int, trials: Any, trial: Any, **info: Any) -> None:
         self.board.update(record_in(trial.config))
@@ -145,14 +152,8 @@ class _Recorder(tune.Callback):
     def _end(self, trial: Trial) -> None:
         self.ledger.add(trial)
         self.board.update(trial)
-
-
-@contextmanager
-def _interrupt_restored() -> Iterator[None]:
-    """Tune leaves its handler in place, where it would swallow the next Ctrl-C."""
-    handler = signal.getsignal(signal.SIGINT)
-    try:
-        yield
-    finally:
-        if threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGINT, handler)
+        ended = self.board.ended()
+        self.record.add_trial(trial, len(ended))
+        scores = (t.score for t in ended if t.state == "finished" and t.score is not None)
+        done, best = len(ended) / self.board.total, min(scores, default=None)
+        meters().count_trial(trial.task, trial.state, done=done, best=best)
