@@ -1,5 +1,6 @@
 """Date Buddha statues from photos, and recognise whom they show."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,9 @@ if TYPE_CHECKING:
     from ray_buddha.inference.predictor import Predictor as Predictor
 
 __version__ = "0.1.0"
+
+# The hub's client reads this when it is imported, and timm imports it.
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 # Names load on first use, so that reading a date never pays for torch or Ray.
 _HOMES = {

@@ -76,7 +76,6 @@ def load_detector_file() -> bytes:
 
 
 def _from_hub() -> bytes:
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     cached = try_to_load_from_cache(HUB_REPOSITORY, HUB_FILE)

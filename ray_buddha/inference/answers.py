@@ -35,7 +35,7 @@ class Evidence(BaseModel):
     faces: list[str] = Field(description="Each face found, in the order of `faces`.")
     cells: list[list[float]] = Field(description="GLSA's cells: left, top, right, bottom.")
     date_map: list[list[float]] | None = Field(
-        description="A grid over the photo, by rows: the years by which hiding a cell moves the date."
+        description="A grid over the photo, by rows: how many years hiding a cell moves the date."
     )
 
 

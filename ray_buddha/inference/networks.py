@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ray_buddha.dataset.arrays import Arrays, pixel_arrays
 from ray_buddha.hardware import cuda_devices
 from ray_buddha.images.crops import Crops
+from ray_buddha.inference.frozen_trunk import FrozenTrunk
 from ray_buddha.models.settings import Blueprint, Task
 
 Runtime = Callable[[Arrays], Arrays]
@@ -22,16 +23,17 @@ class NetworkCard:
 
 
 def load_trunk(read: ReadFile, name: str, blueprint: Blueprint, threads: int) -> Runtime:
-    return _load(read, name, blueprint, threads, is_trunk=True)
+    graph = _load(read, name, blueprint, threads, is_trunk=True)
+    return FrozenTrunk(graph, blueprint.settings.trunk)
 
 
 def _load(read: ReadFile, name: str, blueprint: Blueprint, threads: int, is_trunk: bool) -> Runtime:
     heads_alone = blueprint.settings.trunk.frozen and not is_trunk
     if cuda_devices():
         from ray_buddha.inference.torch_graph import TorchGraph
-        from ray_buddha.models.building import build_encoder, build_network
+        from ray_buddha.models.building import build_network, build_trunk
 
-        network = build_encoder(blueprint) if is_trunk else build_network(blueprint)
+        network = build_trunk(blueprint) if is_trunk else build_network(blueprint)
         return TorchGraph(network, read(f"{name}.safetensors"), "cuda", exact=heads_alone)
     from ray_buddha.inference.openvino_graph import Graph
 

@@ -5,6 +5,7 @@ import tempfile
 import threading
 import warnings
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,13 +20,21 @@ import openvino
 if TYPE_CHECKING:
     from torch import nn
 
+# One picture is too little work for many threads, so more threads take more pictures at once.
+THREADS_A_PICTURE = 2
+
 
 class Graph:
     """Runs one photo at a time, so that no answer depends on the rest of its batch."""
 
     def __init__(self, xml: bytes, weights: bytes, threads: int, *, exact: bool) -> None:
         core = openvino.Core()
-        options: dict[str, Any] = {"INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
+        streams = max(1, threads // THREADS_A_PICTURE)
+        options: dict[str, Any] = {
+            "INFERENCE_NUM_THREADS": threads,
+            "NUM_STREAMS": streams,
+            "ENABLE_CPU_PINNING": False,
+        }
         if exact:
             # Otherwise OpenVINO computes in 16 bits where the processor is faster at that.
             options["INFERENCE_PRECISION_HINT"] = "f32"
@@ -35,15 +44,17 @@ class Graph:
         self._outputs = [port.get_any_name() for port in model.outputs]
         self._model = core.compile_model(model, "CPU", options)
         self._local = threading.local()
+        self._map = ThreadPoolExecutor(streams, "stream").map if streams > 1 else map
 
     def __call__(self, batch: Arrays) -> Arrays:
+        results = self._map(self._infer, zip(*(batch[name] for name in self._inputs), strict=True))
+        outputs = map(np.concatenate, zip(*results, strict=True))
+        return dict(zip(self._outputs, outputs, strict=True))
+
+    def _infer(self, inputs: tuple[Any, ...]) -> Any:
         if not hasattr(self._local, "request"):
             self._local.request = self._model.create_infer_request()
-        photos = zip(*(batch[name] for name in self._inputs), strict=True)
-        results = [self._local.request.infer([x[None] for x in p]).to_tuple() for p in photos]
-        return dict(
-            zip(self._outputs, map(np.concatenate, zip(*results, strict=True)), strict=True)
-        )
+        return self._local.request.infer([array[None] for array in inputs]).to_tuple()
 
 
 def export(network: "nn.Module", example: Arrays, *, half: bool) -> Mapping[str, bytes]:

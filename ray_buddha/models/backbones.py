@@ -134,6 +134,6 @@ def create_backbone(trunk: TrunkSettings, *, channels: int = 3, download: bool =
     if not timm.is_model(trunk.name):
         raise UserError(f"{trunk.name!r} is not `tiny`, `iresnet50` or the name of a timm model.")
     options: dict[str, Any] = {"pretrained": download, "num_classes": 0, "in_chans": channels}
-    if trunk.name.startswith("vit_"):
+    if trunk.is_transformer:
         return Transformer(timm.create_model(trunk.name, img_size=trunk.size, **options), channels)
     return ConvNet(timm.create_model(trunk.name, **options), channels)

@@ -13,6 +13,12 @@ def build_encoder(blueprint: Blueprint) -> Encoder:
     return Encoder(create_backbone(trunk), trunk, blueprint.grid)
 
 
+def build_trunk(blueprint: Blueprint) -> Encoder:
+    """A frozen trunk as it is run: on one picture at a time, whichever view that is."""
+    trunk = blueprint.settings.trunk
+    return Encoder(create_backbone(trunk), trunk.one_view, blueprint.grid)
+
+
 def build_network(blueprint: Blueprint) -> Dater | Recogniser:
     """A frozen trunk is not part of the network: both models share it, and it runs apart."""
     settings = blueprint.settings

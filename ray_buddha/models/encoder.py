@@ -21,7 +21,6 @@ class Encoder(nn.Module):
     def __init__(self, backbone: Backbone, trunk: TrunkSettings, grid: int) -> None:
         super().__init__()
         self.backbone, self.views, self.grid = backbone, trunk.views, grid
-        self.mirror = trunk.mirror
         backbone.requires_grad_(trunk.train == "all")
         if trunk.train == "top":
             for parameter in backbone.top():
@@ -37,9 +36,6 @@ class Encoder(nn.Module):
             if view not in batch:
                 continue
             embedding, feature_map = self.backbone(batch[view])
-            # Only a head is symmetric: which hand is raised tells the deity.
-            if self.mirror and view != "whole":
-                embedding = (embedding + self.backbone(batch[view].flip(2))[0]) / 2
             features[embedding_name(view)] = embedding
             if view == "whole":
                 cells = functional.adaptive_avg_pool2d(feature_map, self.grid)

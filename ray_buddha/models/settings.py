@@ -5,7 +5,7 @@ and reads the limits in each field's metadata.
 """
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal
 
 View = Literal["head", "face", "whole"]
@@ -33,14 +33,28 @@ class TrunkSettings(Strict):
     train: Literal["auto", "none", "top", "all"] = setting(
         "auto", "What trains: `none`, the `top` third or `all`. `auto` picks `none` or `top`."
     )
-
     mirror: bool | None = setting(
-        None, "Average the head with its mirror image. By default, for under 500 dated photos."
+        None,
+        "A frozen trunk also sees the head's mirror image. By default, under 500 dated photos.",
     )
+    int8: bool = setting(True, "On a CPU, a frozen ViT runs in 8 bits unless its features stray.")
 
     @property
     def frozen(self) -> bool:
         return self.train == "none"
+
+    @property
+    def is_transformer(self) -> bool:
+        return self.name.startswith("vit_")
+
+    @property
+    def quantised(self) -> bool:
+        return self.int8 and self.frozen and self.is_transformer
+
+    @property
+    def one_view(self) -> "TrunkSettings":
+        """The same trunk, for any single picture."""
+        return replace(self, views=("whole",))
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from ray_buddha.images.duplicates import HashIndex
 from ray_buddha.inference.card import SEEN_BY_ALL
 from ray_buddha.models.settings import Blueprint, Task
 from ray_buddha.pipelines import cluster
+from ray_buddha.pipelines.fidelity import int8_strays
 from ray_buddha.pipelines.inputs import Inputs
 from ray_buddha.pipelines.prepare import load_dataset
 from ray_buddha.pipelines.trunks import store_trunk
@@ -96,7 +97,10 @@ def settle(config: Config, dataset: Dataset) -> Config:
             labelled = sum(has_label(dataset.entries[row], task) for row in dataset.rows(TRAIN))
             tuned = "top" if gpus and labelled >= FINE_TUNE_FROM else "none"
             changes[f"{task}.trunk.train"] = "all" if trunk.weights == "none" else tuned
-    return config.changed(changes)
+    config = config.changed(changes)
+    quantised = [task for task in tasks if config.trunk(task).quantised]
+    floats = [t for t in quantised if gpus or int8_strays(config.trunk(t), config, dataset)]
+    return config.changed({f"{task}.trunk.int8": False for task in floats})
 
 
 def plan_lessons(dataset: Dataset, config: Config) -> list[Lesson]:

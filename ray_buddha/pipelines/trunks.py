@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 # Raise this whenever the same trunk would give other features.
 FEATURES_VERSION = 1
+EXAMPLES = 6
 NO_ARCFACE = (
     "The paper's dater starts from ArcFace's iResNet-50, which is licensed for research only and "
     "so is not downloaded for you. There are three ways on:\n"
@@ -47,7 +48,7 @@ def store_trunk(trunk: TrunkSettings, config: Config) -> StoredTrunk:
     file = None if trunk.weights in ("hub", "none") else storage.absolute(trunk.weights)
     grid = config.recognition.grid
     identity = digest(
-        replace(trunk, train="none", mirror=bool(trunk.mirror)),
+        replace(trunk, train="none", mirror=bool(trunk.mirror), int8=trunk.quantised),
         trunk.frozen,
         file and storage.stat(file),
         grid,
@@ -69,17 +70,23 @@ def store_trunk(trunk: TrunkSettings, config: Config) -> StoredTrunk:
 def _build(trunk: TrunkSettings, grid: int) -> tuple[dict[str, bytes], dict[str, object]]:
     import torch
 
+    from ray_buddha.images.views import make_view
     from ray_buddha.inference.openvino_graph import export
     from ray_buddha.inference.torch_graph import dump_weights
     from ray_buddha.models.encoder import Encoder
+    from ray_buddha.models.int8 import quantise
+    from ray_buddha.sample import sample_photos
 
     torch.manual_seed(0)
     backbone, started_from, licence = _backbone(trunk)
-    encoder = Encoder(backbone, trunk, grid)
+    encoder = Encoder(backbone, trunk.one_view, grid)
     files = {".safetensors": dump_weights(encoder)}
     if trunk.frozen:
-        blank = np.zeros((1, trunk.size, trunk.size, 3), np.uint8)
-        files |= export(encoder, dict.fromkeys(trunk.views, blank), half=True)
+        # Drawn statues, so that the graph is the same for every collection.
+        drawn = [make_view("whole", None, jpeg, trunk.size) for jpeg in sample_photos(EXAMPLES)]
+        if trunk.quantised:
+            quantise(backbone, torch.tensor(np.array(drawn)))
+        files |= export(encoder, {"whole": np.array(drawn)}, half=not trunk.quantised)
     return files, {
         "shape": asdict(backbone.shape),
         "started_from": started_from,
@@ -123,7 +130,7 @@ def _load_file(backbone: "Backbone", trunk: TrunkSettings) -> None:
             state = safetensors.torch.load(data)
         else:
             state = torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
-        if trunk.name.startswith("vit_"):
+        if trunk.is_transformer:
             from timm.models.vision_transformer import checkpoint_filter_fn
 
             state = checkpoint_filter_fn(state, backbone.net)

@@ -29,22 +29,31 @@ def write_sample(folder: Location, statues: int = 600, seed: int = 0) -> Path:
     """
     catalogue = Path(folder) / "catalogue.csv"
     (catalogue.parent / "images").mkdir(parents=True, exist_ok=True)
-    rows = [_write_statue(catalogue.parent, number, seed) for number in range(1, statues + 1)]
+    rows = []
+    for number in range(1, statues + 1):
+        jpeg, row = _statue(number, seed)
+        (catalogue.parent / row[0]).write_bytes(jpeg)
+        rows.append(row)
     # Without the byte order mark, Excel would garble the Japanese.
     with catalogue.open("w", encoding="utf-8-sig", newline="") as file:
         csv.writer(file).writerows([COLUMNS, *rows])
     return catalogue
 
 
-def _write_statue(folder: Path, number: int, seed: int) -> tuple[str, ...]:
+def sample_photos(count: int) -> list[bytes]:
+    return [_statue(number, seed=0)[0] for number in range(1, count + 1)]
+
+
+def _statue(number: int, seed: int) -> tuple[bytes, tuple[str, ...]]:
+    """Its photo, and its row of the catalogue."""
     random = Random(f"{seed}/{number}")
     year = random.randint(FIRST_YEAR + 1, LAST_YEAR)
     deity = DEITIES[(number - 1) % len(DEITIES)]
     material = random.choice(MATERIALS)
-    image = f"images/{number:04}.jpg"
-    (folder / image).write_bytes(to_jpeg(draw_statue(year, deity, material, random)))
+    jpeg = to_jpeg(draw_statue(year, deity, material, random))
+    image, date = f"images/{number:04}.jpg", _describe_date(year, random)
     title = f"Synthetic seated {deity}, {material.name}"
-    return image, _describe_date(year, random), deity, "Japan", title, f"S{seed}-{number:04}"
+    return jpeg, (image, date, deity, "Japan", title, f"S{seed}-{number:04}")
 
 
 def _describe_date(year: int, random: Random) -> str:
