@@ -1,5 +1,6 @@
 """A Ray cluster of real nodes on loopback, each with a home and a cache of its own."""
 
+import json
 import os
 import secrets
 import shutil
@@ -19,6 +20,18 @@ from ray_buddha.pipelines.cluster import offline_environment
 
 PATIENCE = 240
 BIN = Path(sys.executable).parent
+OBJECT_STORE = 200_000_000
+# `ray start` adds no node to a Ray that keeps to loopback. This is how `ray.cluster_utils` does.
+NODE = """
+import json, signal, sys
+from ray._private.node import Node
+from ray._private.parameter import RayParams
+
+node = Node(RayParams(min_worker_port=0, max_worker_port=0, **json.loads(sys.argv[1])), head=False)
+print("Ray runtime started")
+while True:
+    signal.pause()
+"""
 
 
 def until(condition, what, seconds=PATIENCE):
@@ -117,6 +130,8 @@ class Cluster:
         environment = os.environ | offline_environment()
         environment |= {
             "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}",
+            # A job looks here for its cluster, and so never picks another Ray on this machine.
+            "RAY_TMPDIR": str(self.folder),
             "RAY_AUTH_MODE": "token",
             "RAY_AUTH_TOKEN": self.token,
             "RAY_BUDDHA_CACHE": str(folder / "cache"),
@@ -130,15 +145,17 @@ class Cluster:
         return self.start(*command, RAY_ADDRESS=self.address, **variables)
 
     def start_head(self, *options, cpus, **variables):
+        self.metrics_ports.append(self.port())
         return self._start_node(
-            "--head",
+            *(BIN / "ray", "start", "--head", "--block", "--node-ip-address=127.0.0.1"),
+            *(f"--num-cpus={cpus}", "--num-gpus=0", f"--object-store-memory={OBJECT_STORE}"),
+            *("--min-worker-port=0", "--max-worker-port=0", "--dashboard-host=127.0.0.1"),
             f"--port={self.address.partition(':')[2]}",
-            "--dashboard-host=127.0.0.1",
             f"--dashboard-port={self.dashboard_port}",
+            f"--dashboard-agent-listen-port={self.port()}",
+            f"--metrics-export-port={self.metrics_ports[-1]}",
             f"--ray-client-server-port={self.port()}",
-            f"--temp-dir={self.folder}/ray",
             *options,
-            cpus=cpus,
             AUTOSCALER_METRIC_PORT=str(self.port()),
             DASHBOARD_METRIC_PORT=str(self.port()),
             # A dead node refuses each check at once, and a slow one still has its ten seconds.
@@ -147,20 +164,21 @@ class Cluster:
         )
 
     def add_node(self, *, cpus):
-        return self._start_node(f"--address={self.address}", cpus=cpus)
-
-    def _start_node(self, *options, cpus, **variables):
         self.metrics_ports.append(self.port())
-        node = self.start(
-            *(BIN / "ray", "start", "--block", "--node-ip-address=127.0.0.1", *options),
-            *(f"--num-cpus={cpus}", "--num-gpus=0", "--object-store-memory=200000000"),
-            *("--min-worker-port=0", "--max-worker-port=0"),
-            f"--dashboard-agent-listen-port={self.port()}",
-            f"--metrics-export-port={self.metrics_ports[-1]}",
-            PYTHONUNBUFFERED="1",
-            RAY_metrics_report_interval_ms="2000",
-            **variables,
-        )
+        parameters = {
+            "gcs_address": self.address,
+            "node_ip_address": "127.0.0.1",
+            "num_cpus": cpus,
+            "num_gpus": 0,
+            "object_store_memory": OBJECT_STORE,
+            "dashboard_agent_listen_port": self.port(),
+            "metrics_export_port": self.metrics_ports[-1],
+        }
+        return self._start_node(sys.executable, "-c", NODE, json.dumps(parameters))
+
+    def _start_node(self, *command, **variables):
+        variables |= {"PYTHONUNBUFFERED": "1", "RAY_metrics_report_interval_ms": "2000"}
+        node = self.start(*command, **variables)
         until(lambda: node.says("Ray runtime started"), "a node to start")
         self.nodes.append(node)
         return node
