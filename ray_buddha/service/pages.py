@@ -1,5 +1,6 @@
 """The page and the API's documentation. Both load nothing from anywhere else."""
 
+import mimetypes
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,8 @@ def add_pages(api: FastAPI) -> None:
         templates.filters |= {"kind": _kind, "prose": _prose}
         return HTMLResponse(templates.get_template("docs.html").render(api.openapi()))
 
+    # Windows' registry may call scripts plain text, and a browser then refuses to run them.
+    mimetypes.add_type("text/javascript", ".js")
     api.mount("/page", StaticFiles(directory=PAGE))
 
 
