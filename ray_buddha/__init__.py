@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 
-# The hub's client reads this when it is imported, and timm imports it.
+# OpenVINO and the hub's client report to their makers unless these are set before their import.
+os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 # Names load on first use, so that reading a date never pays for torch or Ray.

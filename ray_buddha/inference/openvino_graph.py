@@ -1,6 +1,5 @@
-"""Networks on a CPU, through OpenVINO. This is the only module that imports it."""
+"""Networks on a CPU, through OpenVINO."""
 
-import os
 import tempfile
 import threading
 import warnings
@@ -10,12 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import openvino
 
 from ray_buddha.dataset.arrays import Arrays
-
-# OpenVINO reports its own import to its makers unless this is set first.
-os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
-import openvino
 
 if TYPE_CHECKING:
     from torch import nn
