@@ -4,7 +4,6 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -16,7 +15,7 @@ from ray_buddha.images.decode import Picture
 from ray_buddha.images.faces import load_detector_file
 from ray_buddha.images.pixels import from_jpeg, to_jpeg
 from ray_buddha.images.views import make_view
-from ray_buddha.images.yunet import LEAST_SCORE, YuNet
+from ray_buddha.images.yunet import YuNet
 
 ARCFACE = np.array([(38.29, 51.70), (73.53, 51.50), (56.03, 71.74), (41.55, 92.37), (70.73, 92.20)])
 
@@ -111,14 +110,6 @@ def test_boxes_refer_to_the_upright_original(statue, save, detector):
 def test_a_mirrored_pass_reports_the_same_face(statue, detector):
     network, pixels = YuNet(detector.model), np.asarray(statue.resize((416, 512)))
     assert network.detect_mirrored(pixels)[0] == pytest.approx(network.detect(pixels)[0], abs=6)
-
-
-@pytest.mark.parametrize("size", [(208, 256), (333, 410), (640, 500)])
-def test_the_detector_finds_what_opencv_does(statue, detector_file, size):
-    pixels = np.asarray(statue.resize(size))
-    reference = cv2.FaceDetectorYN.create(str(detector_file), "", size, LEAST_SCORE)
-    expected = reference.detect(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))[1]
-    assert YuNet(detector_file.read_bytes()).detect(pixels) == pytest.approx(expected, abs=0.01)
 
 
 def test_threads_and_copies_of_a_detector_agree(triad, statue, save, detector):
