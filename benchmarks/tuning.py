@@ -1,6 +1,6 @@
 """Trials an hour: `ray-buddha tune` against a TorchTrainer for each trial, as in Ray's guide.
 
-    python benchmarks/tuning.py SOURCE [--trials N]
+    python benchmarks/tuning.py SOURCE [--trials N] [--config FILE]
 
 Both sides run the same points of the dater's shipped space to their last epoch, with the same
 loop, on one Ray, with as many trials at once. Both read the same cached features, which spares the
@@ -83,10 +83,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("source")
     parser.add_argument("--trials", type=int, default=12)
+    parser.add_argument("--config", help="settings, as for `ray-buddha tune`")
     arguments = parser.parse_args()
     count = arguments.trials
 
-    config = with_workspace(load_config(overrides={"run.gpus": False}))
+    config = with_workspace(load_config(file=arguments.config, overrides={"run.gpus": False}))
     dataset = load_dataset(arguments.source, config)
     (study,) = plan_studies(dataset, settle(config, dataset), read_space("dater", config))
     cluster.connect()

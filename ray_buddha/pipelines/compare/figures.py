@@ -8,6 +8,7 @@ import torch
 from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
+from matplotlib.ticker import MaxNLocator
 
 from ray_buddha.dataset.dataset import Dataset
 from ray_buddha.evaluation.metrics import interval
@@ -24,6 +25,7 @@ Answers = Mapping[str, Sequence[Outcome]]
 QUALITY_BINS = 5
 QUALITY_STATUES, HEAT_MAP_STATUES, SHOWN_PHOTOS = 2000, 300, 8
 PHOTO_SIDE = 224
+GOLD, BLUE, GREY = "#b07d1e", "#3d6480", "#a89f91"
 
 
 def error_by_quality(dataset: Dataset, answers: Answers) -> Figure:
@@ -36,13 +38,18 @@ def error_by_quality(dataset: Dataset, answers: Answers) -> Figure:
 
     figure = Figure((10, 3.4), layout="constrained")
     counts, errors = figure.subplots(1, 2, sharex=True)
-    counts.hist(sharpness, bins=20, color="0.6")
+    for axes in (counts, errors):
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.set_prop_cycle(color=[GOLD, BLUE])
+    counts.hist(sharpness, bins=20, color=GREY, edgecolor="white")
+    counts.yaxis.set_major_locator(MaxNLocator(integer=True))
     counts.set(xlabel=QUALITY_NAME, ylabel="test statues")
     places = [sharpness[part].mean() for part in bins]
     for title, outcomes in answers.items():
         error = np.array([abs((o.year or 0) - middle(o.entry)) for o in outcomes])[kept]
         errors.plot(places, [error[part].mean() for part in bins], "o-", label=title)
-        errors.fill_between(places, *np.array([interval(error[p]) for p in bins]).T, alpha=0.15)
+        low, high = np.array([interval(error[part]) for part in bins]).T
+        errors.fill_between(places, low, high, alpha=0.15)
     errors.set(xlabel=QUALITY_NAME, ylabel="mean error, years", ylim=(0, None))
     errors.legend(frameon=False)
     return figure
@@ -82,6 +89,7 @@ def feature_maps(maps: FeatureMaps) -> Figure:
     for axes, (title, points) in zip(grid, panels.items(), strict=True):
         dots = axes.scatter(*np.array(points).T, c=maps.years, s=24, edgecolors=edges, lw=0.7)
         axes.set(title=title, xticks=[], yticks=[])
+        axes.spines[:].set_color(GREY)
     figure.colorbar(dots, ax=grid, label="year")
     return figure
 

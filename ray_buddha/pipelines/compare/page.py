@@ -32,7 +32,8 @@ def render_page(dataset: Dataset, results: Results, tables: Sequence[Table]) -> 
     ]
     loader = PackageLoader("ray_buddha.pipelines.compare")
     templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
-    return templates.get_template("figures.html").render(tables=tables, figures=shown)
+    page = templates.get_template("figures.html")
+    return page.render(tables=tables, figures=shown, default=DEFAULT)
 
 
 def _figures(dataset: Dataset, results: Results) -> Iterator[tuple[str, str, Figure]]:

@@ -22,12 +22,17 @@ class Column:
     form: str = ".1f"
     scale: float = 1
 
-    def show(self, estimate: Estimate | None) -> str:
+    def parts(self, estimate: Estimate | None) -> tuple[str, str]:
+        """The value and its interval, each empty where there is none."""
         if estimate is None:
-            return ""
+            return "", ""
         numbers = (estimate.value, estimate.low, estimate.high)
         value, *ends = (format(n * self.scale, self.form) for n in numbers if n is not None)
-        return f"{value} ({' to '.join(ends)})" if ends else value
+        return value, " to ".join(ends)
+
+    def show(self, estimate: Estimate | None) -> str:
+        value, interval = self.parts(estimate)
+        return f"{value} ({interval})" if interval else value
 
 
 COLUMNS = {
@@ -77,7 +82,7 @@ class Table:
             for name in sorted(present - COLUMNS.keys())
         }
 
-    def cells(self) -> list[list[str]]:
+    def _cells(self) -> list[list[str]]:
         """The headings, then each line, as people read them."""
         columns = self.columns
         return [["method", *(column.heading for column in columns.values())]] + [
@@ -86,7 +91,7 @@ class Table:
         ]
 
     def markdown(self) -> str:
-        head, *body = ([_escaped(cell) for cell in line] for line in self.cells())
+        head, *body = ([_escaped(cell) for cell in line] for line in self._cells())
         rule = ["---"] + ["---:"] * (len(head) - 1)
         grid = "\n".join(f"| {' | '.join(line)} |" for line in [head, rule, *body])
         notes = "\n".join(f"- {_escaped(note)}" for note in self.notes)

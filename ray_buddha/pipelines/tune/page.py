@@ -88,8 +88,11 @@ def _slice(verdict: Verdict, key: str) -> str:
             axes.set_xscale("log")
     else:
         choices = dimension.values + ([] if values[0] in dimension else values[:1])
+        if all(isinstance(choice, int | float) for choice in choices):
+            choices.sort()
         axes = _scatter(verdict, lambda trial: choices.index(trial.point[key]), (4.6, 3))
         axes.set_xticks(range(len(choices)), map(shown, choices), parse_math=False)
+        axes.set_xlim(-0.5, len(choices) - 0.5)
     axes.set(xlabel=short(key), ylabel=MEASURES[verdict.task])
     return _picture(axes)
 
@@ -97,6 +100,7 @@ def _slice(verdict: Verdict, key: str) -> str:
 def _scatter(verdict: Verdict, place: Callable[[Trial], Any], size: tuple[float, float]) -> Axes:
     axes = Figure(figsize=size, layout="constrained").subplots()
     axes.spines[["top", "right"]].set_visible(False)
+    axes.margins(y=0.1)
     by_state = {s: [t for t in verdict.trials if t.state == s] for s in ("pruned", "finished")}
     layers: list[tuple[str, list[Trial], dict[str, Any]]] = [
         ("pruned", by_state["pruned"], {"facecolors": "none", "edgecolors": GREY, "s": 22}),

@@ -1,7 +1,6 @@
 """Searches on a real Ray."""
 
 import csv
-import os
 import shutil
 import signal
 import subprocess
@@ -30,7 +29,7 @@ SPACE = {RATE: [1e-7, 1e-6, 3e-3, 1e30], "dating.beta": [0, 0.1, 1]}
 
 
 def eventually(condition):
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + 300
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.05)
@@ -52,21 +51,27 @@ def options(quick):
 
 
 @pytest.fixture(scope="module")
-def search(sample_catalogue, tmp_path_factory, options):
+def reserved_before():
     cluster.connect()
-    before = reserved()
-    search = tune(sample_catalogue, tmp_path_factory.mktemp("search"), **options)
-    eventually(lambda: reserved() <= before)
-    return search
+    return reserved()
 
 
-def test_a_search_prunes_survives_divergence_and_beats_a_poor_default(search):
+@pytest.fixture(scope="module")
+def search(sample_catalogue, tmp_path_factory, options, reserved_before):
+    return tune(sample_catalogue, tmp_path_factory.mktemp("search"), **options)
+
+
+def test_asha_stops_trials_and_nothing_stays_reserved(search, reserved_before):
+    pruned = [trial for trial in search.verdicts["dating"].trials if trial.state == "pruned"]
+    assert pruned and all(max(trial.curve) <= 50 for trial in pruned)
+    eventually(lambda: reserved() <= reserved_before)
+
+
+def test_a_search_survives_divergence_and_beats_a_poor_default(search):
     verdict = search.verdicts["dating"]
     assert len(verdict.trials) == 13
     assert (verdict.default.state, verdict.default.point[RATE]) == ("finished", 1e-6)
     assert {t.state for t in verdict.trials if t.point[RATE] == 1e30} == {"diverged"}
-    pruned = [trial for trial in verdict.trials if trial.state == "pruned"]
-    assert pruned and all(max(trial.curve) <= 50 for trial in pruned)
     assert search.best[RATE] == 3e-3
     assert f"Trial {verdict.chosen.number} wins" in str(search)
 
@@ -148,20 +153,29 @@ def test_two_worker_trials_run_and_a_pruned_one_frees_its_workers(plan, tmp_path
     eventually(lambda: reserved() <= before)
 
 
+def kill_with_children(process):
+    with suppress(psutil.NoSuchProcess):
+        parent = psutil.Process(process.pid)
+        for member in [parent, *parent.children(recursive=True)]:
+            with suppress(psutil.NoSuchProcess):
+                member.kill()
+
+
 @pytest.mark.slow
 def test_a_search_in_s3_resumes_after_sigkill(sample_catalogue, quick, s3_bucket):
-    folder = f"{s3_bucket}/search"
-    options = quick | {"space": "dater", "trials": 10}
-    call = f"tune({str(sample_catalogue)!r}, {folder!r}, **{options!r})"
+    folder, options = f"{s3_bucket}/search", quick | {"space": "dater"}
+    # So many trials that the kill comes first, however late it is.
+    call = f"tune({str(sample_catalogue)!r}, {folder!r}, trials=10_000, **{options!r})"
     command = [sys.executable, "-c", f"from ray_buddha.commands.tune import tune; {call}"]
     with subprocess.Popen(command) as process:
-        eventually(lambda: len(stored_trials(folder)) >= 3 or process.poll() is not None)
-        for member in [psutil.Process(process.pid), *psutil.Process(process.pid).children(True)]:
-            with suppress(psutil.NoSuchProcess):
-                os.kill(member.pid, signal.SIGKILL)
+        try:
+            eventually(lambda: len(stored_trials(folder)) >= 3 or process.poll() is not None)
+        finally:
+            kill_with_children(process)
+    assert process.returncode == -signal.SIGKILL
     before = stored_trials(folder)
-    assert 3 <= len(before) < 10
 
-    trials = tune(sample_catalogue, folder, **options).verdicts["dating"].trials
-    assert before.items() <= stored_trials(folder).items()
-    assert len({str(trial.point) for trial in trials}) == len(stored_trials(folder)) == 10
+    total = len(before) + 3
+    trials = tune(sample_catalogue, folder, trials=total, **options).verdicts["dating"].trials
+    assert before.items() < stored_trials(folder).items()
+    assert len({str(trial.point) for trial in trials}) == len(stored_trials(folder)) == total

@@ -65,7 +65,7 @@ def test_a_trial_trains_what_train_would(plan, sample_dataset, point):
 def test_the_teacher_is_trained_once_for_all_proximities(plan):
     (study,), memo, first, second = plan("recogniser"), RecentMemo(), Stages(), Stages()
     errors(study, {"recognition.proximity": 1}, memo, first)
-    held = dict(memo.copy())
+    held = dict(memo.items())
     errors(study, {"recognition.proximity": 16}, memo, second)
     assert first.seen - second.seen == {"teacher"}
     assert all(memo[key] is value for key, value in held.items()) and len(memo) == len(held)
