@@ -68,6 +68,8 @@ class Stage:
 def fit(stage: Stage, journal: Journal, device: torch.device, seed: int = 0) -> float | None:
     """Train a stage, or go on from its checkpoint. Returns its best score."""
     objective, schedule = stage.objective.to(device), stage.schedule
+    # Every batch has the same shape, so cuDNN's search for kernels is paid for once.
+    torch.backends.cudnn.benchmark = True
     size = min(max(1, schedule.batch_size // workers()), len(stage.feed))
     steps_a_pass = len(stage.feed) // size
     passes = max(1, math.ceil(schedule.min_steps / schedule.epochs / steps_a_pass))
