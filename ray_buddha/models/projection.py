@@ -42,6 +42,9 @@ class Projection(nn.Module):
         with torch.random.fork_rng():
             torch.manual_seed(0)
             axes = torch.svd_lowrank(weighted, min(count + 32, *weighted.shape))[2][:, :count]
+            # Adam moves all coordinates equally fast, so on the components themselves it would
+            # trust the faintest as much as the strongest. Mixed, each keeps its own weight.
+            axes = axes @ torch.linalg.qr(torch.randn(count, count))[0]
         length = (weighted @ axes).square().sum(1).mean().sqrt().clamp_min(1e-6)
         self.mean.copy_(mean.flatten())
         self.matrix[:, :count] = (scale / std).reshape(-1, 1) * axes * LENGTH / length

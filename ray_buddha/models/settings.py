@@ -107,7 +107,7 @@ class RecognitionSettings(Strict):
     balance: float = setting(0.5, "A class weighs its size to the power of minus this.", ge=0, le=1)
     ridge: float = setting(1.0, "Noise on a pretrained trunk's features, as a ridge penalty.", ge=0)
     trunk: TrunkSettings = TrunkSettings()
-    schedule: Schedule = Schedule()
+    schedule: Schedule = Schedule(learning_rate=2e-2, trunk_rate=0.0015)
     glsa_schedule: Schedule = Schedule(
         epochs=6, min_steps=150, batch_size=32, learning_rate=3e-3, augment="none"
     )
