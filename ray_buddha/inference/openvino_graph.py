@@ -19,6 +19,10 @@ if TYPE_CHECKING:
 # One picture is too little work for many threads, so more threads take more pictures at once.
 THREADS_A_PICTURE = 2
 
+# OpenVINO builds its table of NumPy types on first use, and lets go of the GIL while it does.
+# Two threads that get there together wait for each other for ever, so it is built here.
+_ = openvino.Tensor(openvino.Type.f32, [1]).data
+
 
 class Graph:
     """Runs one photo at a time, so that no answer depends on the rest of its batch."""
