@@ -44,7 +44,7 @@ function faceChoice(statue) {
         svg("image", { href: statue.picture, width, height, preserveAspectRatio: "none" })),
       words);
   return html("fieldset", { class: "faces" },
-    html("legend", { class: "eyebrow" }, "Answer for"),
+    html("legend", { class: "eyebrow" }, "Face to use"),
     faces.map((box, place) => option(`${place + 1}`, `Face ${place + 1}`, withMargin(box))),
     option("none", "No face", [0, 0, width, height]));
 }

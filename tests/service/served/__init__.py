@@ -1,0 +1,1 @@
+"""Tests of one running server. As a package, they stop it before any other test starts."""
