@@ -9,12 +9,11 @@ from dataclasses import dataclass
 
 from ray_buddha.catalogue.dates import DateError, DateRange, load_tables, read_date, read_dates
 from ray_buddha.catalogue.entry import BAD_DATE
-from ray_buddha.catalogue.text import is_blank, one_line
+from ray_buddha.catalogue.text import is_blank, one_line, whole_year
 
-_NUMBER = re.compile(r"([-−–]?) ?(\d{1,4}|\d[,.' ]\d{3})(?:[.,]0{1,2})?")
-_SCIENTIFIC = re.compile(r"-?\d(\.\d{3,15})E\+?0?[0-3]", re.IGNORECASE)
+_SCIENTIFIC = re.compile(r"-?\d(?:[.,](\d+))?E\+?(\d\d?)", re.IGNORECASE)
 _ACCOUNTANTS_MINUS = re.compile(r"\(\d{1,3}\)|\d{1,3}-")
-_DAY = re.compile(r"(-?)(\d{4})-\d\d-\d\d(?:[T ].*)?")
+_DAY = re.compile(r"(-?\d{4})-\d\d-\d\d(?:[T ].*)?")
 # The years beside "Gupta style of the 6th century" are often those of the style.
 _STYLE = re.compile("style|manner|様式|樣式|风格|風格|양식", re.IGNORECASE)
 # What databases put in a year column for "no end".
@@ -37,6 +36,9 @@ class DateReader:
         self._tables = load_tables(periods)
         self._read: dict[tuple[str | None, ...], RowDate] = {}
 
+    def knows(self, culture: str) -> bool:
+        return bool(self._tables.cultures_in(culture))
+
     def read(self, texts: Sequence[str], first: str, last: str, culture: str | None) -> RowDate:
         """`texts` are the cells that date in words; `first` and `last` those that give years."""
         key = (first, last, culture, *texts)
@@ -44,7 +46,8 @@ class DateReader:
             texts = [text for text in dict.fromkeys(texts) if text]
             shown = "; ".join(texts) or " to ".join(filter(None, dict.fromkeys((first, last))))
             try:
-                found = self._combine([t for t in texts if not is_blank(t)], first, last, culture)
+                filled = [_unabridged(text) for text in texts if not is_blank(text)]
+                found = self._combine(filled, _unabridged(first), _unabridged(last), culture)
                 self._read[key] = _row_date(shown or None, found)
             except DateError as error:
                 self._read[key] = RowDate(shown, problem=f"{BAD_DATE}: {one_line(str(error))}")
@@ -75,11 +78,9 @@ class DateReader:
         if is_blank(text):
             return None
         text = unicodedata.normalize("NFKC", text)
-        if number := _NUMBER.fullmatch(text) or _DAY.fullmatch(text):
-            year = int(re.sub(r"\D", "", number[2]))
-            return None if year == _NO_YEAR else -year if number[1] else year
-        if _SCIENTIFIC.fullmatch(text):
-            return round(float(text))
+        day = _DAY.fullmatch(text)
+        if (year := whole_year(day[1] if day else text)) is not None:
+            return None if abs(year) == _NO_YEAR else year
         if _ACCOUNTANTS_MINUS.fullmatch(text):
             raise DateError(f"The year {text!r} may be BCE or CE. Write it as -200 or as 200.")
         found = read_date(text, culture, tables=self._tables)
@@ -93,6 +94,15 @@ def as_centuries(text: str) -> str:
     if re.fullmatch(r"[A-Za-z -]*\d\d?(st|nd|rd|th)?( ?[-–/] ?\d\d?(st|nd|rd|th)?)?", text):
         return re.sub(r"(\d+)(?!\w)", r"\1th", text) + " century"
     return text
+
+
+def _unabridged(text: str) -> str:
+    """A year that a spreadsheet wrote as 1.203E+03. As 1.20E+03 it has lost a digit."""
+    if not (found := _SCIENTIFIC.fullmatch(text)):
+        return text
+    if len(found[1] or "") < int(found[2]):
+        raise DateError(f"The year {text!r} may be rounded. Format its column as whole numbers.")
+    return str(round(float(text.replace(",", "."))))
 
 
 def _one_end(start: int | None, end: int | None) -> DateRange | None:

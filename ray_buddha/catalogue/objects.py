@@ -52,7 +52,7 @@ def _settle_labels(photos: list[Entry]) -> list[Entry]:
     labels = sorted({photo.label for photo in photos if photo.label})
     if len(labels) < 2:
         return photos
-    problem = f"{_same_statue(photos)} under different labels ({listed(labels)}): none is used"
+    problem = f"{_same_statue(photos)} with several labels ({listed(labels)}), so none is used"
     return [replace(photo, label=None).with_problem(problem) for photo in photos]
 
 
@@ -64,12 +64,13 @@ def _settle_dates(photos: list[Entry]) -> list[Entry]:
     dates = listed(
         sorted({photo.date or str(photo.year_from) for photo in photos if photo.is_dated})
     )
-    problem = f"{_same_statue(photos)} with dates that do not overlap ({dates}): none is used"
+    problem = f"{_same_statue(photos)} with dates that do not overlap ({dates}), so none is used"
     return [photo.without_date().with_problem(problem) for photo in photos]
 
 
 def settle_splits(entries: Sequence[Entry]) -> list[Entry]:
-    """Give a statue's photos one side. In a clash it is the side nearest to training."""
+    """Give a statue's photos one side. In a clash the one furthest from training wins, so that a
+    row marked as test is never learned from."""
     settled = list(entries)
     if not any(entry.split for entry in entries):
         return settled
@@ -78,9 +79,9 @@ def settle_splits(entries: Sequence[Entry]) -> list[Entry]:
         given = [side for side in SPLITS if any(photo.split == side for photo in photos)]
         if len(photos) == 1 or not given:
             continue
-        photos = [replace(photo, split=given[0]) for photo in photos]
+        photos = [replace(photo, split=given[-1]) for photo in photos]
         if len(given) > 1:
-            problem = f"{_same_statue(photos)} in {' and '.join(given)}: all go to {given[0]}"
+            problem = f"{_same_statue(photos)} in {' and '.join(given)}, so all go to {given[-1]}"
             photos = [photo.with_problem(problem) for photo in photos]
         for i, photo in zip(members, photos, strict=True):
             settled[i] = photo
@@ -88,4 +89,4 @@ def settle_splits(entries: Sequence[Entry]) -> list[Entry]:
 
 
 def _same_statue(photos: list[Entry]) -> str:
-    return f"one statue or photo is in {named_rows(photo.row for photo in photos)}"
+    return f"{named_rows(photo.row for photo in photos)}: one statue"

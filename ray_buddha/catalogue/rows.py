@@ -1,6 +1,7 @@
 """A spreadsheet's rows as entries."""
 
 import datetime
+import re
 from dataclasses import replace
 from functools import cache
 from urllib.parse import unquote
@@ -39,12 +40,16 @@ class RowReader:
                 f"No column of {location} is recognised. Its headers are: {headers}. "
                 "Name a column `image`, or say which it is with --column image=HEADER."
             )
-        self._spelling = usual_spellings(self._value(row, "object") for row in sheet.rows)
+        self._spelling = usual_spellings(map(self._number, sheet.rows))
         numbers = (number for row in sheet.rows for number in self._possible_numbers(row))
         self._photos = PhotoFinder(
             storage.parent(location), settings.images, numbers if settings.images else ()
         )
         self._dates = DateReader(settings.periods)
+        if settings.culture and not self._dates.knows(settings.culture):
+            self._notes.append(
+                f"No periods are known for the culture {settings.culture!r}, so it settles no date."
+            )
         self._centuries = [header_key(header) in _CENTURY_HEADERS for header in sheet.headers]
         self._deity_in = cache(deity_in_title)
         self._labels_from_titles = "label" not in settings.columns and not any(
@@ -127,9 +132,14 @@ class RowReader:
                 cells.append(text)
         return cells
 
+    def _number(self, row: Row) -> str | None:
+        """A script that writes a column of numbers with a gap in it writes 1001 as 1001.0."""
+        number = self._value(row, "object")
+        return number and re.sub(r"^(\d+)\.0$", r"\1", number)
+
     def _possible_numbers(self, row: Row) -> list[str]:
         """The accession number. One that was stored as a decimal may have lost its zeros."""
-        number = self._spelling.get(self._value(row, "object"))
+        number = self._spelling.get(self._number(row))
         if number is None:
             return []
         if "." in number and isinstance(row.cells[self._columns["object"][0]], float):

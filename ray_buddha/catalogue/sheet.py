@@ -26,6 +26,10 @@ MAX_BYTES = 2 * 10**9
 Grid = Sequence[Sequence[object]]
 
 
+class EncodingError(UserError):
+    """A text file that is not in the encoding that it was read with."""
+
+
 @dataclass(frozen=True, slots=True)
 class Row:
     number: int  # as a spreadsheet program shows it
@@ -129,7 +133,7 @@ def _read_text(location: str, encoding: str, columns: Mapping[str, str]) -> Shee
             f"--encoding {encoding} is not an encoding. Try cp932 or utf-16."
         ) from error
     except UnicodeError as error:
-        raise UserError(
+        raise EncodingError(
             f"{location} is not in the encoding {encoding}. Save it as 'CSV UTF-8' or .xlsx, or "
             "name its encoding: --encoding cp932 (Japanese Shift-JIS), gb18030 or big5 (Chinese), "
             "cp949 (Korean), cp874 (Thai), cp1252 (Western) or utf-16 (Excel's 'Unicode Text')."

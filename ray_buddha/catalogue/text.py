@@ -18,6 +18,7 @@ _BLANKS = frozenset(
     | {"不明", "不詳", "不详", "未詳", "未知", "なし", "미상", "ไม่ทราบ"}
 )
 _LONGEST_BLANK = 14
+_WHOLE_YEAR = re.compile(r"([-−–]?) ?(\d{1,5}|\d[,.' ]\d{3})(?:[.,]0{1,2})?")
 
 
 def cell_text(cell: object) -> str:
@@ -40,6 +41,12 @@ def cell_text(cell: object) -> str:
         case bytes():
             return cell_text(cell.decode(errors="replace"))
     return str(cell)
+
+
+def whole_year(text: str) -> int | None:
+    """A year that is written as a number, as in `1203.0`, `1,203` or `−200`."""
+    found = _WHOLE_YEAR.fullmatch(unicodedata.normalize("NFKC", text))
+    return int(re.sub(r"\D", "", found[2])) * (-1 if found[1] else 1) if found else None
 
 
 def one_line(text: str) -> str:

@@ -7,7 +7,7 @@ from typing import TypedDict, Unpack
 
 from ray_buddha import storage
 from ray_buddha.catalogue.entry import BAD_DATE, SPLITS
-from ray_buddha.catalogue.problems import problem_lines
+from ray_buddha.catalogue.problems import problem_lines, stop_if_mostly_unreadable
 from ray_buddha.catalogue.splits import split_notes
 from ray_buddha.catalogue.text import counted, listed
 from ray_buddha.commands.check_page import render_page
@@ -88,6 +88,10 @@ def check(
             f"Not fetched: {counted(unfetched, 'web address', 'web addresses')}. Add --fetch to "
             "see their faces and duplicates; training always fetches them."
         )
+    try:
+        stop_if_mostly_unreadable(dataset.entries)
+    except UserError as error:
+        notes.append(f"Training would stop here. {error}")
     pairs = find_duplicates([dataset.photo(row).phash for row in read])
     copies = {read[index] for pair in pairs for index in pair}
     counts = _counts(dataset, copies)
@@ -102,6 +106,7 @@ def _page_location(source: str, to: storage.Location | None) -> str:
     if not page.lower().endswith((".html", ".htm")):
         raise UserError(f"The page is a web page: name it with .html, not {storage.name(page)}.")
     storage.check_access(page)
+    storage.check_writable(storage.parent(page))
     return page
 
 

@@ -10,6 +10,7 @@ from ray_buddha.catalogue.entry import Entry
 from ray_buddha.catalogue.problems import problem_lines, stop_if_mostly_unreadable
 from ray_buddha.catalogue.text import counted, fold, listed
 from ray_buddha.commands.options import Options, configure
+from ray_buddha.commands.predict import open_first_as_model
 from ray_buddha.console import say, warn
 from ray_buddha.dataset.dataset import Dataset
 from ray_buddha.dataset.folder import is_dataset
@@ -32,7 +33,7 @@ def evaluate(
 
     So on the catalogue that it was trained on, this gives the figures of its `metrics.json`.
     """
-    folder, source = open_model(model), storage.absolute(source)
+    folder, source = open_first_as_model(model, source), storage.absolute(source)
     # This pass finds the copies of one photo. Faces are left to the model's own detector.
     config = with_workspace(configure(options).changed({"faces": False}), source)
     dataset = survey(source, config, fetch=True)
@@ -112,5 +113,5 @@ def _outcomes(model: ModelFolder, dataset: Dataset, source: Source) -> Sequence[
     if learned:
         say(f"Left out {counted(len(learned), 'statue')} that the model learned from.")
     if unfamiliar:
-        say(f"Counted {counted(len(unfamiliar), 'statue')} that the model finds unfamiliar.")
+        say(f"The figures include {counted(len(unfamiliar), 'unfamiliar statue')}.")
     return list(outcomes.values())

@@ -15,13 +15,13 @@ from ray_buddha.catalogue.sheet import is_sheet
 from ray_buddha.commands.options import Options, configure
 from ray_buddha.commands.spreadsheet import Spreadsheet
 from ray_buddha.commands.tables import print_records
-from ray_buddha.console import say
+from ray_buddha.console import say, warn
 from ray_buddha.dataset.folder import is_dataset, open_dataset
 from ray_buddha.errors import UserError
 from ray_buddha.images.crops import read_face_choice
 from ray_buddha.images.sources import is_web, pages_of, split_page
 from ray_buddha.inference.answers import Answer, Failure
-from ray_buddha.inference.folder import open_model
+from ray_buddha.inference.folder import ModelFolder, is_model, open_model
 from ray_buddha.pipelines.predict import Source, predict_sources
 
 # Beside a file that holds every answer, the terminal shows only the first.
@@ -52,11 +52,12 @@ def answers(
 
     A mistake in the arguments is raised by this call, before any photo is looked at.
     """
-    settings, folder = configure(options).catalogue, open_model(model)
+    settings, folder = configure(options).catalogue, open_first_as_model(model, *paths)
     if not paths:
         raise UserError("Name at least one photo, folder, spreadsheet or dataset.")
     choice = None if face is None else str(face)
-    read_face_choice(choice)
+    if read_face_choice(choice) not in ("main", "none") and not folder.card.finds_faces:
+        warn("This model looks only at whole figures, so --face changes nothing.")
     for bucket in {os.fspath(p).split("/")[2]: p for p in paths if storage.is_s3(p)}.values():
         storage.check_access(storage.absolute(bucket))
     sources = [_read(os.fspath(path), settings, choice) for path in paths]
@@ -83,6 +84,16 @@ def print_answers(
     if to:
         say(f"Wrote {os.fspath(to)}.")
     return answered
+
+
+def open_first_as_model(model: storage.Location, *others: storage.Location) -> ModelFolder:
+    """Open a command's model, and notice when the arguments are the wrong way round."""
+    try:
+        return open_model(model)
+    except UserError:
+        if others and not storage.is_s3(others[-1]) and is_model(storage.absolute(others[-1])):
+            raise UserError(f"Name the model, {os.fspath(others[-1])}, first.") from None
+        raise
 
 
 def _read(path: str, settings: CatalogueSettings, face: str | None) -> Source:

@@ -24,7 +24,7 @@ UNLIMITED_WIDTH = 1000
 WIDE = 120
 MARKS = {
     "unfamiliar": "unlike the model's collection, so it gets no date and no deity.",
-    "out of fold": "the model learned this statue, so a part that never saw it answered.",
+    "out of fold": "learned in training, and answered by a part of the model that never saw it.",
     "learned": "the model learned this statue, so the answer confirms nothing.",
 }
 
@@ -45,7 +45,7 @@ def print_records(
         out.width = UNLIMITED_WIDTH
     remaining = counting()
     for caution in card.cautions:
-        warn(caution) if json else out.print(_plain(caution), style="yellow")
+        warn(caution) if json else out.print(_plain(f"Caution: {caution}"), style="yellow")
     if json:
         for record in remaining:
             print(record.model_dump_json())

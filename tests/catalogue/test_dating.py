@@ -23,6 +23,8 @@ def entry(read_csv, touch):
         (",,206 BCE,220 CE,", (-206, 220)),
         (",,-100,0,", (-100, 0)),
         (",,1.203E+03,1.210E+03,", (1203, 1210)),
+        (",,-2.00E+02,-1,", (-200, -1)),
+        ("6.07E+02,,,,", (607, 607)),
         ("n.d.,,1700,1900,", (1700, 1900)),
         ("Jin dynasty,,1115,1234,China", (1115, 1234)),
         ("Xyzzy period,,500,599,", (500, 599)),
@@ -59,6 +61,8 @@ def test_some_rows_have_no_years_and_no_problem(entry, cells, kind):
         (",,200,100,", "backwards"),
         (",,2300,2350,", "Buddhist Era"),
         (",,1203,,", "no end"),
+        ("1.20E+03,,,,", "rounded"),
+        ("43417,,,,", "count of days"),
         (",,(206),220,", "BCE or CE"),
         ("Gupta style of the 6th century,,500,599,", "style"),
         ("Jin dynasty,,,,China", "ambiguous"),
@@ -73,6 +77,13 @@ def test_a_doubtful_date_is_reported_and_not_used(entry, cells, cause):
 def test_the_default_culture_settles_only_rows_without_one(entry):
     assert entry("Three Kingdoms,,,,", culture="Korea").year_to > 600
     assert entry("Three Kingdoms,,,,China", culture="Korea").year_to < 300
+
+
+def test_a_mistyped_default_culture_is_pointed_out(read_csv):
+    def notes(culture):
+        return " ".join(read_csv("image,date\na.jpg,1203\n", culture=culture).notes)
+
+    assert "culture 'Koera'" in notes("Koera") and "culture" not in notes("Korean")
 
 
 def test_a_century_column_needs_no_word(read_csv):

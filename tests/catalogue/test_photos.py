@@ -112,6 +112,12 @@ def test_a_folder_is_matched_by_accession_number(read_csv, touch, tmp_path):
     assert any("1 photo" in note and "1979.6.2.jpg" in note for note in catalogue.notes)
 
 
+def test_a_whole_number_with_a_point_still_finds_its_photo(read_csv, touch, tmp_path):
+    touch("scans/1001.jpg")
+    (entry,) = read_csv("id\n1001.0\n", images=str(tmp_path / "scans")).entries
+    assert entry.object == "1001" and entry.image.endswith("1001.jpg")
+
+
 def test_a_column_of_flags_is_not_the_photos(read_csv, touch, tmp_path):
     touch("scans/1.jpg")
     text = "object,image\n" + "".join(f"{number},valid\n" for number in range(1, 6))

@@ -112,15 +112,32 @@ def test_copies_join_one_object_with_all_their_views():
     assert joined[3].label == "Amida" and not any(entry.problem for entry in joined)
 
 
-def test_clashing_copies_neither_train_wrongly_nor_reach_the_test():
+def test_clashing_copies_teach_and_test_nothing():
     entries = [
         photo(2, label="Amida", year=1200, split="test"),
         photo(9, label="Shaka", year=1700, split="train"),
     ]
     for entry in join_objects(entries, [(0, 1)]):
-        assert (entry.label, entry.year_from, entry.split) == (None, None, "train")
+        assert (entry.label, entry.year_from, entry.split) == (None, None, "test")
         assert len(entry.problems) == 3
         assert "rows 2, 9" in entry.problem and "Amida, Shaka" in entry.problem
+
+
+@pytest.mark.parametrize(
+    ("given", "side"),
+    [
+        (("train", "test"), "test"),
+        (("test", "validation", "train"), "test"),
+        (("validation", None, "train"), "validation"),
+    ],
+)
+def test_a_row_that_was_held_out_takes_its_statue_with_it(given, side):
+    views = [photo(i, object="one", label="Amida", split=name) for i, name in enumerate(given)]
+    copies = [replace(view, object=f"o{view.row}") for view in views]
+    pairs = [(0, i) for i in range(1, len(given))]
+    for entry in [*split(views), *split(join_objects(copies, pairs))]:
+        assert (entry.split, entry.label) == (side, "Amida")
+        assert entry.problem.endswith(f"all go to {side}")
 
 
 def test_figures_of_a_triad_keep_their_labels_and_share_a_side():

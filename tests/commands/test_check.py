@@ -59,6 +59,12 @@ def test_dates_show_without_the_face_detector(catalogue, monkeypatch, tmp_path):
         check(tmp_path / "absent.csv")
 
 
+def test_it_says_when_training_would_stop(catalogue, tmp_path):
+    (tmp_path / "moved.csv").write_text("image\na.jpg\nb.jpg\n")
+    assert "--images DIR" in check(tmp_path / "moved.csv").notes[-1]
+    assert "would stop" not in str(check(catalogue, faces=False))
+
+
 def test_the_page_cannot_overwrite_the_catalogue(catalogue):
     with pytest.raises(UserError, match=r"\.html"):
         check(catalogue, to=catalogue, faces=False)
@@ -120,3 +126,6 @@ def test_the_page_works_in_a_browser(catalogue, tmp_path, unavailable):
         page.get_by_role("button", name="All").click()
         page.get_by_role("searchbox").fill("jizo")
         assert shown.all_inner_texts() == ["4"]
+        page.set_viewport_size({"width": 360, "height": 740})
+        label = page.locator("tbody tr:visible").get_by_text("Amida", exact=True).bounding_box()
+        assert label["x"] + label["width"] <= 360

@@ -78,8 +78,15 @@ def test_mistakes_are_raised_before_any_work(tiny_model, photos, tmp_path):
         answers(tiny_model, tmp_path / "empty")
     with pytest.raises(UserError, match="cannot be read"):
         answers(tiny_model, photos[0], face="left")
+    with pytest.raises(UserError, match=r"Name the model, .*tiny, first"):
+        answers(photos[0], tiny_model)
     with pytest.raises(UserError, match="at least one"):
         answers(tiny_model)
+
+
+def test_a_face_that_the_model_cannot_use_is_pointed_out(tiny_model, photos, capsys):
+    assert predict(tiny_model, photos[0], face=2) == predict(tiny_model, photos[0], face="none")
+    assert capsys.readouterr().err.count("--face changes nothing") == 1
 
 
 def test_ray_data_gives_the_same_answers(tiny_model, photos, monkeypatch):
@@ -99,12 +106,14 @@ def test_photos_and_results_may_be_in_s3(tiny_model, photos, s3_bucket):
     assert storage.read_table(f"{s3_bucket}/o.parquet")["image"][1].as_py() == remote.image
 
 
-def test_one_photo_needs_neither_ray_nor_torch(tiny_model, photos):
+def test_one_photo_needs_no_heavy_library(tiny_model, photos):
     script = (
         "import sys; from ray_buddha.commands.predict import print_answers;"
         "from ray_buddha.hardware import cuda_devices;"
         "print_answers(*sys.argv[1:], json=True);"
-        "assert 'ray' not in sys.modules and ('torch' not in sys.modules or cuda_devices())"
+        "heavy = 'ray torch sklearn scipy pandas matplotlib openpyxl boto3'.split();"
+        "loaded = sys.modules.keys() & heavy;"
+        "assert not loaded or cuda_devices(), loaded"
     )
     output = subprocess.check_output([sys.executable, "-c", script, tiny_model, photos[0]])
     assert json.loads(output)["image"] == str(photos[0])

@@ -28,7 +28,7 @@ def test_cautions_come_first_and_marks_are_explained(predictor, answer, capsys):
     caution, _, _, plain, unfamiliar, learned, folded, *legend = (
         capsys.readouterr().out.splitlines()
     )
-    assert caution == card.cautions[0]
+    assert caution == f"Caution: {card.cautions[0]}"
     assert "1203" in plain and "Jizo" in plain
     assert unfamiliar.split() == ["a.jpg", "unfamiliar"]
     assert "learned" in learned and "out of fold" in folded

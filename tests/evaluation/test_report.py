@@ -24,8 +24,14 @@ def test_training_writes_a_whole_report_that_fetches_nothing(tiny_model):
 
 def test_cautions_come_before_any_figure(card, dated):
     page = report(card.model_copy(update={"cautions": ["No better."]}), [dated(0, 0, 123)])
-    assert page.index("No better.") < page.index("123 <small>years")
+    assert page.index("No better.") < page.index("The collection has") < page.index("123 <small>")
     assert "<img" not in page
+
+
+def test_a_group_on_both_sides_of_the_split_is_named(card, dated):
+    tested = dated(900, 900, 900, group="Todaiji")
+    assert "Todaiji" in report(card, [tested, dated(900, 900, 900, split=TRAIN, group="Todaiji")])
+    assert "Todaiji" not in report(card, [tested, dated(900, 900, 900, split=TRAIN, group="Toji")])
 
 
 def test_users_text_stays_text(card, dated, labelled):

@@ -1,21 +1,21 @@
 """Periods, eras and cultures: the built-in tables, and a user's additions to them."""
 
-import csv
-import io
 import os
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
 
 from ray_buddha.catalogue.dates.spelling import Lexicon, built_in, fold, is_latin, key
+from ray_buddha.catalogue.text import cell_text, is_blank, whole_year
 from ray_buddha.errors import UserError
 
 Row = dict[str, str]
 
 KINDS = ("period", "main", "part", "era", "main era")
 REQUIRED_COLUMNS = ("name", "year_from", "year_to")
+OPTIONAL_COLUMNS = ("culture", "kind", "of", "aliases", "rare_aliases")
+COLUMNS = (*REQUIRED_COLUMNS, *OPTIONAL_COLUMNS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,29 +98,23 @@ def _senses(period: Period, row: Row) -> Iterator[tuple[str, Sense]]:
 
 
 def load_tables(extra: str | os.PathLike[str] | None = None) -> Tables:
-    """The built-in periods and eras, with those of the CSV file `extra`.
+    """The built-in periods and eras, with those of the spreadsheet `extra`.
 
     A row with the culture and name of a built-in period changes that period.
     """
     if extra is None:
         return _tables()
-    from ray_buddha import storage  # Loads pyarrow, which reading a date does not need.
-
     try:
-        return _tables(storage.read_bytes(storage.absolute(extra)).decode("utf-8-sig"))
-    except UnicodeDecodeError as error:
-        raise UserError(f"The period table {extra} is not UTF-8. Save it as CSV UTF-8.") from error
-    except (OSError, csv.Error, UserError) as error:
+        return _tables(tuple(tuple(row.items()) for row in _user_rows(extra)))
+    except UserError as error:
         raise UserError(f"Cannot use the period table {extra}: {error}") from error
 
 
 @lru_cache(maxsize=8)
-def _tables(extra: str | None = None) -> Tables:
+def _tables(extra: tuple[tuple[tuple[str, str], ...], ...] = ()) -> Tables:
     rows = built_in("periods.csv") + built_in("eras.csv")
-    if extra is None:
-        return Tables(rows)
     added = []
-    for row in _user_rows(extra):
+    for row in map(dict, extra):
         row["culture"] = next(iter(_tables().cultures_in(row["culture"])), row["culture"])
         namesakes = [old for old in rows if _is_same_period(old, row)]
         if not namesakes:
@@ -140,20 +134,29 @@ def _is_same_period(old: Row, new: Row) -> bool:
     return new["culture"] in ("", old["culture"]) and key(new["name"]) == key(old["name"])
 
 
-def _user_rows(text: str) -> Iterator[Row]:
-    delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
-    lines = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter)
-    filled = ([cell.strip() for cell in line] for line in lines if "".join(line).strip())
-    header = [name.lower().replace(" ", "_") for name in next(filled, [])]
-    if missing := [column for column in REQUIRED_COLUMNS if column not in header]:
-        raise UserError(f"its first line lacks the columns {', '.join(missing)}.")
-    for cells in filled:
-        row = dict.fromkeys(("culture", "kind", "of", "aliases", "rare_aliases", *header), "")
-        row.update(zip(header, cells, strict=False))
-        row["kind"] = row["kind"].lower()
+def _user_rows(location: str | os.PathLike[str]) -> Iterator[Row]:
+    # These load pyarrow, which reading a date does not need.
+    from ray_buddha import storage
+    from ray_buddha.catalogue.columns import header_key
+    from ray_buddha.catalogue.sheet import EncodingError, read_sheet
+
+    try:
+        sheet = read_sheet(storage.absolute(location))
+    except EncodingError as error:
+        raise UserError("it is not UTF-8. Save it as 'CSV UTF-8' or .xlsx.") from error
+    keys = [header_key(header) for header in sheet.headers]
+    places = {name: keys.index(header_key(name)) for name in COLUMNS if header_key(name) in keys}
+    if missing := [column for column in REQUIRED_COLUMNS if column not in places]:
+        raise UserError(f"its header lacks the columns {', '.join(missing)}.")
+    for line in sheet.rows:
+        row = dict.fromkeys(COLUMNS, "") | {n: cell_text(line.cells[i]) for n, i in places.items()}
+        row |= {name: "" for name in OPTIONAL_COLUMNS if is_blank(row[name])}
+        row["kind"] = fold(row["kind"]).rstrip(".")
+        if len(line.cells) > len(keys):
+            raise UserError(f"row {line.number} has more cells than the header.")
         if problem := _problem(row):
-            raise UserError(f"line {lines.line_num} {problem}.")
-        yield row
+            raise UserError(f"row {line.number} {problem}.")
+        yield row | {end: str(whole_year(row[end])) for end in ("year_from", "year_to") if row[end]}
 
 
 def _problem(row: Row) -> str | None:
@@ -161,11 +164,11 @@ def _problem(row: Row) -> str | None:
         return "has no name"
     if row["kind"] not in ("", *KINDS):
         return f"has the kind {row['kind']!r}, which is none of {', '.join(KINDS)}"
-    years = (row["year_from"], row["year_to"] or "0")
-    if not all(re.fullmatch(r"-?\d{1,5}", year) for year in years):
+    first = whole_year(row["year_from"])
+    last = whole_year(row["year_to"]) if row["year_to"] else date.today().year
+    if first is None or last is None:
         return "needs whole numbers as its years, negative before the common era"
-    period = _period(row)
-    return "ends before it begins" if period.year_from > period.year_to else None
+    return "ends before it begins" if first > last else None
 
 
 def periods_between(

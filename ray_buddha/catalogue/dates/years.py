@@ -57,7 +57,10 @@ class Resolver:
         """Empty where the mention proves to be no date, such as a lone "2nd"."""
         spans = self._chain(mention.terms)
         if spans and all(span.first > date.today().year for span in spans):
-            raise Unreadable('it lies in the future. Write "B.E." before a Buddhist Era year')
+            raise Unreadable(
+                'it lies in the future. Write "B.E." before a Buddhist Era year, '
+                "and format a spreadsheet's count of days as a date"
+            )
         if spans and all(span.last < EARLIEST_YEAR for span in spans):
             raise Unreadable(f"it lies before {-EARLIEST_YEAR} BCE")
         spans = [span for span in spans if span.first <= date.today().year]

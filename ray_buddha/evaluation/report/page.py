@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ray_buddha.catalogue.entry import TEST
+from ray_buddha.catalogue.splits import split_notes
 from ray_buddha.catalogue.text import counted
 from ray_buddha.dataset.dataset import Dataset
 from ray_buddha.evaluation.disputes import disputed_dates, disputed_labels
@@ -51,6 +52,7 @@ def render_report(
         statues=len(outcomes),
         photos=sum(len(outcome.rows) for outcome in outcomes),
         tested=sum(outcome.entry.split == TEST for outcome in outcomes),
+        split_notes=split_notes([outcome.entry for outcome in outcomes]),
         dating=dating,
         recognition=recognition,
         disputed_dates=dates,

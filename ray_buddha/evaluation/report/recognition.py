@@ -69,7 +69,7 @@ def _galleries(tested: Sequence[Outcome]) -> dict[str, list[Outcome]]:
         if outcome.label == outcome.entry.label:
             right.setdefault(outcome.label, outcome)
     galleries = {
-        "The surest right answers, one of a class": list(right.values()),
+        "The surest right answers, no class twice": list(right.values()),
         "The surest mistakes": [o for o in surest if o.label != o.entry.label],
     }
     return {title: gallery[:GALLERY] for title, gallery in galleries.items() if gallery}

@@ -1,5 +1,6 @@
 import pickle
 
+import openpyxl
 import pytest
 
 from ray_buddha.catalogue.dates import (
@@ -72,6 +73,18 @@ def test_a_users_table_adds_and_changes(tmp_path, separator, encoding):
     assert periods_between(1700, 1750, "Bhutan", tables=tables) == ["Zhabdrung"]
 
 
+def test_a_table_may_be_saved_as_any_catalogue_is(tmp_path):
+    rows = [["My periods"], [], ["Name", "Year from", "Year to"], ["Zanskar", "−200", "1,300"]]
+    (tmp_path / "periods.csv").write_text("\n".join(map(";".join, rows)), "utf-8")
+    book = openpyxl.Workbook()
+    for row in [*rows[:-1], ["Zanskar", -200, 1300.0]]:
+        book.active.append(row)
+    book.save(tmp_path / "periods.xlsx")
+    for name in ("periods.csv", "periods.xlsx"):
+        found = read_date("Zanskar", tables=load_tables(tmp_path / name))
+        assert found == DateRange(-200, 1300, "period")
+
+
 def test_an_edited_table_is_read_again(tmp_path):
     path = tmp_path / "periods.csv"
     for last in (1300, 1350):
@@ -85,9 +98,9 @@ def test_an_edited_table_is_read_again(tmp_path):
         (None, "Cannot use the period table"),
         (b"", "lacks the columns name"),
         (b"name,from,year_to\n", "lacks the columns year_from"),
-        (b"name,year_from,year_to\nA,soon,1300\n", "line 2 needs whole numbers"),
-        (b"name,year_from,year_to\nA,1400,1300\n", "line 2 ends before it begins"),
-        (b"name,year_from,year_to,kind\nA,1200,1300,age\n", "line 2 has the kind 'age'"),
+        (b"name,year_from,year_to\nA,soon,1300\n", "row 2 needs whole numbers"),
+        (b"name,year_from,year_to\nA,1400,1300\n", "row 2 ends before it begins"),
+        (b"name,year_from,year_to,kind\nA,1200,1300,age\n", "row 2 has the kind 'age'"),
         ("name,year_from,year_to\n法興,591,622\n".encode("shift-jis"), "not UTF-8"),
     ],
 )
