@@ -57,6 +57,9 @@ class Dater(nn.Module):
             if settings.form == "paper"
             else DistributionHead(folds, body.width, settings.hidden)
         )
+        if settings.form == "paper":
+            # While all answers are equal C has no gradient, so from zero C alone would not train.
+            nn.init.normal_(self.head.linear.weight, std=0.01)
 
     def forward(self, batch: Batch) -> Batch:
         features = self.body.features(batch)

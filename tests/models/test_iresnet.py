@@ -69,8 +69,9 @@ def test_it_loads_a_checkpoint_and_takes_a_training_step(tmp_path):
     faces = torch.randint(256, (3, 112, 112, 3), dtype=torch.uint8)
     feed = HeldFeed({"row": torch.arange(3), "face": faces})
     one_step = Schedule(epochs=1, min_steps=0, weight_decay=0, trunk_rate=1, augment="flip")
+    head = dater.head.linear.weight.clone()
     fit(Stage("dating", objective, feed, one_step), Journal(), torch.device("cpu"))
-    assert dater.head.linear.weight.any()
+    assert not torch.equal(dater.head.linear.weight, head)
     assert all(loaded[name].isfinite().all() for name in weights)
     assert not any(torch.equal(loaded[name], checkpoint[name]) for name in weights)
 

@@ -5,11 +5,12 @@ import pytest
 import torch
 from torch import tensor
 
+from ray_buddha.models.building import build_network
 from ray_buddha.models.dater import DistributionHead, YearHead
 from ray_buddha.models.losses.closeness import closeness
 from ray_buddha.models.losses.error import distribution_error, squared_error
 from ray_buddha.models.losses.smoothness import smoothness
-from ray_buddha.models.settings import DatingSettings
+from ray_buddha.models.settings import Blueprint, DatingSettings, TrunkSettings, TrunkShape
 from ray_buddha.training.objectives import DatingObjective
 from ray_buddha.training.targets import Targets
 
@@ -101,6 +102,14 @@ def test_c_restores_the_gaps_between_labels_but_not_their_place(as_printed):
     )
     assert torch.allclose(year[0].diff(), mean.diff(), atol=0.02)
     assert year.min() > 8
+
+
+def test_c_alone_can_move_the_papers_head_from_its_start():
+    settings = DatingSettings(form="paper", trunk=TrunkSettings(views=("face",), train="none"))
+    head = build_network(Blueprint(settings, TrunkShape(1, 4, 4), grid=8, folds=1)).head
+    year, _ = head(torch.eye(4))
+    closeness(year, torch.arange(4.0), torch.ones(4), every(4), as_printed=True).backward()
+    assert head.linear.weight.grad.any()
 
 
 def test_the_printed_r_pushes_dated_and_undated_features_apart():
