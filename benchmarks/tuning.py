@@ -4,14 +4,17 @@
 
 Both sides run the same points of the dater's shipped space to their last epoch, with the same
 loop, on one Ray, with as many trials at once. Both read the same cached features, which spares the
-guide's pattern a pass of every photo through the trunk in each trial.
+guide's pattern a pass of every photo through the trunk in each trial. Each side's time includes the
+start of its processes, which `tune` pays once, so the ratio grows with --trials.
 """
 
 import argparse
 import os
+import sys
 import tempfile
 import time
 import uuid
+from contextlib import redirect_stdout
 
 import ray_buddha.pipelines  # noqa: F401  Ray reads its settings on import.
 
@@ -72,7 +75,8 @@ def with_trainers(study, points, folder):
 
 def timed(name, count, run):
     started = time.monotonic()
-    result = run()
+    with redirect_stdout(sys.stderr):
+        result = run()
     seconds = time.monotonic() - started
     rate, load = 3600 * count / seconds, os.getloadavg()[0]
     print(f"{name:<26}{seconds:6.1f} s {rate:6.0f} trials an hour  (load {load:.1f})", flush=True)
@@ -82,12 +86,13 @@ def timed(name, count, run):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("source")
-    parser.add_argument("--trials", type=int, default=12)
+    parser.add_argument("--trials", type=int, default=10)
     parser.add_argument("--config", help="settings, as for `ray-buddha tune`")
     arguments = parser.parse_args()
     count = arguments.trials
 
-    config = with_workspace(load_config(file=arguments.config, overrides={"run.gpus": False}))
+    fixed = {"tasks": ["dating"], "run.gpus": False}
+    config = with_workspace(load_config(file=arguments.config, overrides=fixed))
     dataset = load_dataset(arguments.source, config)
     (study,) = plan_studies(dataset, settle(config, dataset), read_space("dater", config))
     cluster.connect()

@@ -29,4 +29,6 @@ def cost_of(blueprint: Blueprint) -> Cost:
     with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:
         for stage in stages:
             batch |= stage(batch)
+        if trunk.frozen and trunk.mirror:
+            stages[0]({view: blank for view in trunk.views if view != "whole"})
     return Cost(multiply_adds=counter.get_total_flops() // 2, trainable=trainable, frozen=frozen)

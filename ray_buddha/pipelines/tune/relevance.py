@@ -53,6 +53,7 @@ def _why_idle(key: str, config: Config, task: Task, *, undated: bool) -> str | N
     trunk = config.trunk(task)
     rules: list[Rule] = [
         (trunk.frozen, ("schedule.trunk_rate", "schedule.augment"), "the trunk is frozen"),
+        (not trunk.frozen, ("trunk.mirror", "trunk.int8"), "the trunk trains"),
         (trunk.train == "all", ("ridge",), "the whole trunk trains"),
         (
             not config.faces,

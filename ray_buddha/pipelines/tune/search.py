@@ -1,8 +1,9 @@
 """Runs a study's trials on Ray Tune."""
 
+import io
 import math
 import uuid
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -112,7 +113,8 @@ def _run_trials(study: Study, recorder: "_Recorder", count: int, spared: int) ->
         ),
     )
     try:
-        with recorder.board.live(), cluster.interruptible():
+        # Even at its quietest, Tune prints a banner where our results belong.
+        with recorder.board.live(), cluster.interruptible(), redirect_stdout(io.StringIO()):
             tuner.fit()
     finally:
         # The workers of a pruned trial may still be writing there.

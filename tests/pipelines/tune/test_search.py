@@ -124,11 +124,12 @@ def test_a_changed_search_does_not_resume(search, sample_catalogue, options, tmp
 
 
 def test_overwrite_starts_again_and_each_model_has_its_own_score(
-    search, sample_catalogue, quick, tmp_path
+    search, sample_catalogue, quick, tmp_path, capsys
 ):
     folder = shutil.copytree(search.location, tmp_path / "search")
     (folder / "notes.txt").write_text("mine")
     both = tune(sample_catalogue, folder, trials=2, overwrite=True, **quick)
+    assert not capsys.readouterr().out
     assert len(stored_trials(folder)) == 4 and (folder / "notes.txt").exists()
     assert both.verdicts["recognition"].default.score < 2 < both.verdicts["dating"].default.score
     assert {"dating.length_scale", "recognition.proximity"} <= both.best.keys()
