@@ -9,13 +9,13 @@ import sys
 import tempfile
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ray_buddha.catalogue.text import counted
-from ray_buddha.console import progress, say
+from ray_buddha.console import console, progress, say
 from ray_buddha.errors import UserError
 from ray_buddha.hardware import cores, cuda_devices
 
@@ -40,16 +40,18 @@ def connect(workers: int = 1) -> None:
         return
     verbose = bool(os.environ.get("RAY_BUDDHA_VERBOSE"))
     level = logging.INFO if verbose else logging.ERROR
+    hushed = nullcontext if verbose else _native_output_dropped
     if on_cluster():
         try:
-            ray.init(logging_level=level, log_to_driver=verbose)
+            with hushed():
+                ray.init(logging_level=level, log_to_driver=verbose)
         except (ConnectionError, ray.exceptions.AuthenticationError) as error:
             address = os.environ["RAY_ADDRESS"]
             raise UserError(f"Cannot join the cluster at RAY_ADDRESS={address}: {error}") from None
     else:
         os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
         real_home = {"HOME": str(Path.home())}
-        with progress("Starting Ray"), _environment(offline_environment()):
+        with hushed(), progress("Starting Ray"), _environment(offline_environment()):
             ray.init(
                 address="local",
                 num_cpus=max(cores(), workers) + SPARE_CPUS,
@@ -64,6 +66,22 @@ def connect(workers: int = 1) -> None:
             )
     if not verbose:
         silence_ray()
+
+
+@contextmanager
+def _native_output_dropped() -> Iterator[None]:
+    """Told to log nothing, Ray's core logs that it was told. The console goes on as before."""
+    with open(os.dup(2), "w", encoding=console.encoding, errors="backslashreplace") as real:
+        if console.file is sys.__stderr__:
+            console.file = real
+        with open(os.devnull, "w") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(real.fileno(), 2)
+            # None stands for whatever sys.stderr is.
+            console.file = None  # type: ignore[assignment]
 
 
 def silence_ray() -> None:

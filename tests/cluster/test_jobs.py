@@ -163,7 +163,7 @@ def ordeal(site, s3_server):
 def test_more_gpus_than_the_cluster_has_is_one_clear_message(site):
     log = site.run("train", status=1)
     assert "Error: This run needs 4 GPUs, and the cluster has 0." in log
-    assert "Traceback" not in log
+    assert "Traceback" not in log and "logging.cc" not in log
 
 
 def test_both_trunks_train_across_both_nodes_on_streamed_pixels(site, ordeal):
