@@ -1,7 +1,10 @@
+import re
+from pathlib import Path
+
 import pytest
 
 from ray_buddha import UserError
-from ray_buddha.config import PRESETS, load_config
+from ray_buddha.config import PRESETS, flatten, load_config
 
 
 def test_overrides_beat_the_file_which_beats_the_preset(tmp_path):
@@ -32,3 +35,11 @@ def test_a_config_survives_being_written_out(preset):
 def test_mistakes_are_named(overrides, message):
     with pytest.raises(UserError, match=message):
         load_config(overrides=overrides)
+
+
+def test_the_manual_lists_every_setting_with_its_default():
+    manual = (Path(__file__).parents[1] / "docs" / "configuration.md").read_text("utf-8")
+    for key, value in flatten(load_config().model_dump()):
+        name = re.sub(r".*\.(trunk|schedule)\.", "", key)
+        shown = f"`{value}`" if type(value) in (int, float, str) else ""
+        assert f"| `{name}` | {shown}" in manual or re.match("recognition.*schedule", key)

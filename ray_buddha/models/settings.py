@@ -76,17 +76,17 @@ class Schedule(Strict):
 @dataclass(frozen=True)
 class DatingSettings(Strict):
     alpha: float = setting(1.0, "α, the weight of E: the error against each label.", ge=0)
-    beta: float = setting(0.02, "β, the weight of C: pairs keep their distance in time.", ge=0)
-    gamma: float = setting(0.1, "γ, the weight of R: undated photos smooth the answer.", ge=0)
+    beta: float = setting(0.01, "β, the weight of C: pairs keep their distance in time.", ge=0)
+    gamma: float = setting(0.03, "γ, the weight of R: undated photos smooth the answer.", ge=0)
     length_scale: float = setting(0.75, "l, how far R's kernel reaches.", gt=0)
     form: Literal["distribution", "paper"] = setting(
         "distribution", "A distribution over years, or the paper's one number and printed losses."
     )
     label_blur: float = setting(
-        0.3, "Widens each of 1,000 labels by this share of the dates' spread; fewer, more.", gt=0
+        0.35, "Widens each of 1,000 labels by this share of the dates' spread; fewer, more.", gt=0
     )
     hidden: int = setting(64, "The width of the distribution's head.", ge=1)
-    ridge: float = setting(1.5, "Noise on a pretrained trunk's features, as a ridge penalty.", ge=0)
+    ridge: float = setting(0.7, "Noise on a pretrained trunk's features, as a ridge penalty.", ge=0)
     trunk: TrunkSettings = TrunkSettings()
     schedule: Schedule = Schedule()
 

@@ -66,7 +66,9 @@ def test_test_rows_change_nothing_but_the_test(catalogue, tmp_path):
     first = train(catalogue, tmp_path / "first", preset="tiny", settings=FROZEN)
     edit(catalogue, lambda row: row | ({"date": "1999", "label": "Jizo"} if is_test(row) else {}))
     second = train(catalogue, tmp_path / "second", preset="tiny", settings=FROZEN)
-    cards = [open_model(m).card.model_dump(exclude={"created", "cautions"}) for m in (first, second)]
+    cards = [
+        open_model(m).card.model_dump(exclude={"created", "cautions"}) for m in (first, second)
+    ]
     assert cards[0] == cards[1]
     assert second.metrics.dating.mae > first.metrics.dating.mae
 

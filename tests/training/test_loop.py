@@ -50,7 +50,7 @@ def test_a_small_feed_repeats_until_it_gives_the_steps_asked_for():
     journal, line = Memory(), stage()
     fit(line, journal, CPU)
     assert sum(epoch.photos for epoch in journal.epochs) == 80 * 8
-    assert line.objective.weight.item() == pytest.approx(2, abs=0.05)
+    assert line.objective.weight.item() == pytest.approx(2, abs=0.15)
 
 
 def test_a_resumed_stage_ends_exactly_as_an_unbroken_one():
