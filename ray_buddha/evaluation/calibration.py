@@ -11,6 +11,7 @@ from ray_buddha.inference.years import COVERAGE, Floats, YearScale, softmax
 
 # With fewer, the range would hang on the one worst statue.
 FEWEST_STATUES = 19
+ENOUGH_STATUES = 200
 MOST_STATUES = 4000
 TEMPERATURES = np.geomspace(0.25, 4, 25)
 BLURS = (0, 1, 2, 3, 4.5, 6.5, 9, 13, 18)
@@ -35,6 +36,13 @@ def calibrate_years(scale: YearScale, logits: Floats, years: Floats) -> YearScal
     tails = np.sort(np.minimum(before, 1 - before))
     allowed_misses = len(years) - math.ceil((len(years) + 1) * COVERAGE)
     return replace(scale, tail=max(0.0, float(tails[allowed_misses])), calibrated=True)
+
+
+def narrowest(spans: Floats) -> NDArray[np.bool_]:
+    """The labels to calibrate on. The middle of a vague one is itself far from the true year, and
+    would widen every range. So where labels are plenty, only the narrower half count."""
+    enough = np.sort(spans)[:ENOUGH_STATUES].max(initial=0)
+    return spans <= max(enough, np.median(spans) if len(spans) else 0)
 
 
 def class_temperature(logits: Floats, labels: NDArray[np.int64]) -> float:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,12 @@ from ray_buddha import storage
 from ray_buddha.catalogue.dates import periods_between
 from ray_buddha.catalogue.entry import TEST, Entry
 from ray_buddha.dataset.dataset import Dataset
-from ray_buddha.evaluation.calibration import calibrate_years, class_temperature, familiar_from
+from ray_buddha.evaluation.calibration import (
+    calibrate_years,
+    class_temperature,
+    familiar_from,
+    narrowest,
+)
 from ray_buddha.evaluation.outcomes import Outcome, judge, middle
 from ray_buddha.images.views import thumbnail
 from ray_buddha.inference.card import SEEN_BY_ALL, Card
@@ -47,6 +53,8 @@ def calibrate(card: Card, statues: Sequence[Statue]) -> Card:
     if card.years:
         dated = [s for s in statues if "dating" in s.folds]
         held = [s for s in dated if s.unseen("dating")]
+        spans = np.array([2 * (middle(s.entry) - (s.entry.year_from or 0)) for s in held])
+        held = list(compress(held, narrowest(spans)))
         logits = np.array([s.logits["dating"] for s in held])
         found["years"] = calibrate_years(
             card.years, logits, np.array([middle(s.entry) for s in held])

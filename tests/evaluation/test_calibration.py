@@ -1,7 +1,12 @@
 import numpy as np
 import pytest
 
-from ray_buddha.evaluation.calibration import calibrate_years, class_temperature, familiar_from
+from ray_buddha.evaluation.calibration import (
+    calibrate_years,
+    class_temperature,
+    familiar_from,
+    narrowest,
+)
 from ray_buddha.inference.years import YearScale, softmax
 
 SCALE = YearScale(0, 2000, 81)
@@ -41,3 +46,10 @@ def test_statues_of_one_group_do_not_vouch_for_each_other():
     looks /= np.linalg.norm(looks, axis=1, keepdims=True)
     assert familiar_from(looks, np.arange(100)) == pytest.approx(1)
     assert familiar_from(looks, np.arange(100) // 2) < 0.5
+
+
+def test_vague_labels_calibrate_only_where_narrow_ones_are_scarce():
+    spans = np.array([0, 0, 99, 390.0])
+    assert narrowest(spans.repeat(20)).all()
+    assert set(spans.repeat(500)[narrowest(spans.repeat(500))]) == {0}
+    assert not len(narrowest(np.array([])))
