@@ -98,7 +98,7 @@ def _xlsx(table: Table) -> bytes:
 def _excel_holds(value: object) -> bool:
     match value:
         case int():
-            return abs(value) < 10**EXCEL_DIGITS
+            return len(str(abs(value))) <= EXCEL_DIGITS
         case float():
             return math.isfinite(value)
         case datetime.date():
