@@ -23,22 +23,34 @@ class RunSettings(Section):
     """How the work is spread. None of this changes what is learned."""
 
     workers: int | None = Field(
-        None, ge=1, description="DDP workers. By default one a GPU, or one."
+        default=None, ge=1, description="DDP workers. By default one a GPU, or one."
     )
-    gpus: bool | None = Field(None, description="Use CUDA. By default, when the cluster has any.")
-    hold_mb: int = Field(256, ge=0, description="Pixels past this size are streamed, never held.")
-    restarts: int = Field(5, ge=0, description="How often lost workers are replaced.")
-    work: str | None = Field(None, description="The folder for crops, features and checkpoints.")
+    gpus: bool | None = Field(
+        default=None, description="Use CUDA. By default, when the cluster has any."
+    )
+    hold_mb: int = Field(
+        default=256, ge=0, description="Pixels past this size are streamed, never held."
+    )
+    restarts: int = Field(default=5, ge=0, description="How often lost workers are replaced.")
+    work: str | None = Field(
+        default=None, description="The folder for crops, features and checkpoints."
+    )
 
 
 class Config(Section):
-    seed: int = Field(0, ge=0, description="Of the split and of training.")
-    faces: bool = Field(True, description="Find and align faces. `--no-faces` turns it off.")
-    tasks: tuple[Task, ...] = Field(
-        ("dating", "recognition"), min_length=1, description="Trained where the labels allow."
+    seed: int = Field(default=0, ge=0, description="Of the split and of training.")
+    faces: bool = Field(
+        default=True, description="Find and align faces. `--no-faces` turns it off."
     )
-    folds: int = Field(5, ge=2, le=20, description="Heads on a frozen trunk, one a fold.")
-    parallels: int = Field(5000, ge=0, description="Statues kept as parallels. 0 leaves them out.")
+    tasks: tuple[Task, ...] = Field(
+        default=("dating", "recognition"),
+        min_length=1,
+        description="Trained where the labels allow.",
+    )
+    folds: int = Field(default=5, ge=2, le=20, description="Heads on a frozen trunk, one a fold.")
+    parallels: int = Field(
+        default=5000, ge=0, description="Statues kept as parallels. 0 leaves them out."
+    )
     catalogue: CatalogueSettings = CatalogueSettings()
     dating: DatingSettings = DatingSettings()
     recognition: RecognitionSettings = RecognitionSettings()

@@ -66,9 +66,8 @@ def write_shard(folder: str, crops: dict[str, Crops]) -> list[Photo]:
 
 def read_crops(shard: str, positions: Sequence[int] | None = None) -> list[Crops]:
     table = storage.read_table(shard, [field.name for field in fields(Crops)])
-    if positions is not None:
-        table = table.take(positions)
-    return [Crops(**row) for row in table.to_pylist()]
+    crops = [Crops(**row) for row in table.to_pylist()]
+    return crops if positions is None else [crops[position] for position in positions]
 
 
 def list_shards(folder: str) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from io import BytesIO
+from typing import BinaryIO
 
 import numpy as np
 from PIL import ExifTags, Image, TiffImagePlugin, UnidentifiedImageError
@@ -29,6 +30,7 @@ __all__ = [
     "ImageTooLarge",
     "Picture",
     "count_pages",
+    "count_tiff_pages",
     "decode",
 ]
 
@@ -93,6 +95,12 @@ def count_pages(data: bytes) -> int:
 
             return pdf.count_pages(data)
         return len(_frames_of_pages(_open(data)))
+
+
+def count_tiff_pages(file: BinaryIO) -> int:
+    """Reads only the directories, since a scan may take hundreds of megabytes."""
+    with _as_image_error():
+        return len(_frames_of_pages(Image.open(file, formats=_FORMATS)))
 
 
 @contextmanager

@@ -76,7 +76,7 @@ class Transformer(Backbone):
 
     def _patches(self, tokens: Tensor) -> Tensor:
         patches = tokens[:, self.net.num_prefix_tokens :]
-        return patches.unflatten(1, self.net.patch_embed.grid_size)  # [B, H, W, C]
+        return torch.unflatten(patches, 1, self.net.patch_embed.grid_size)  # [B, H, W, C]
 
 
 class ConvNet(Backbone):

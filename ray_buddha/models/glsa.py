@@ -34,7 +34,7 @@ class PixelCells(nn.Module):
         side = pixels.shape[1] // self.grid
         sliced = (pixels / 127.5 - 1).reshape(-1, self.grid, side, self.grid, side, 3)
         features: Tensor = self.layers(sliced.permute(0, 1, 3, 5, 2, 4).flatten(1, 3))
-        return features.mean((2, 3)).unflatten(1, (self.grid**2, -1))  # [B, N², width]
+        return torch.unflatten(features.mean((2, 3)), 1, (self.grid**2, -1))  # [B, N², width]
 
 
 def token_cells(channels: int, width: int) -> nn.Module:

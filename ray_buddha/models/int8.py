@@ -37,13 +37,14 @@ class Int8Linear(nn.Module):
                 self.weight, self.steps, self.zeros, 0, -128, 127
             ),
         )
-        return product.permute(0, 2, 3, 1)[:, 0] * peak + self.bias
+        outputs: Tensor = product.permute(0, 2, 3, 1)[:, 0] * peak + self.bias
+        return outputs
 
 
 @torch.no_grad()
 def quantise(network: nn.Module, pixels: Tensor) -> None:
     """Replace the linear layers. The pictures only show how large each channel usually is."""
-    replacements = {}
+    replacements: dict[str, Int8Linear] = {}
 
     def watch(name: str, layer: nn.Linear) -> torch.utils.hooks.RemovableHandle:
         def replace(_: nn.Module, inputs: tuple[Tensor]) -> None:

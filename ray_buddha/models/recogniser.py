@@ -57,7 +57,7 @@ class Crops(nn.Module):
         crops = functional.grid_sample(
             pixels.permute(0, 3, 1, 2).float(), places, align_corners=False
         )  # [B, 3, cells, side²]
-        return crops.permute(0, 3, 2, 1).flatten(2).unflatten(1, (self.side, self.side))
+        return torch.unflatten(crops.permute(0, 3, 2, 1).flatten(2), 1, (self.side, self.side))
 
     def forward(self, features: Batch, chosen: Tensor) -> Tensor:
         embedding: Tensor = self.backbone(self.crop(features["whole"], chosen))[0]

@@ -17,7 +17,7 @@ from ray_buddha.training.objectives import HeadObjective
 from ray_buddha.training.targets import Targets, sample
 
 Result = TypeVar("Result")
-Memo = dict[Hashable, Any]
+Memo = dict[object, Any]
 Vectors = tuple[Feed, HeldFeed]
 
 # These bound the memory of everything but the training feed.
