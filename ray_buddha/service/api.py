@@ -15,6 +15,7 @@ from ray_buddha.models.settings import Task
 from ray_buddha.service.access import Guard, Key
 from ray_buddha.service.body_limit import MAX_BODY, BodyLimit
 from ray_buddha.service.engine import Engine
+from ray_buddha.service.haproxy import CloseAfterReply, behind_haproxy
 from ray_buddha.service.pages import add_pages
 from ray_buddha.service.refusals import Refusal
 from ray_buddha.service.uploads import MAX_PHOTOS, REQUEST_BODY, read_question
@@ -68,6 +69,8 @@ def create_api(engine: Engine, key: Key | None) -> FastAPI:
     add_pages(api)
     api.add_middleware(BodyLimit)
     api.add_middleware(Guard, key=key)
+    if behind_haproxy():
+        api.add_middleware(CloseAfterReply)
     return api
 
 

@@ -15,15 +15,8 @@ from ray_buddha.service.engine import MAX_BATCH, Engine
 from ray_buddha.service.refusals import RETRY_AFTER_SECONDS
 
 
-@serve.deployment(
-    # One batch runs while the next is decoded.
-    max_ongoing_requests=2 * MAX_BATCH,
-    max_queued_requests=256,
-    backpressure_config=BackpressureConfig(retry_after_s=RETRY_AFTER_SECONDS),
-    logging_config={"enable_access_log": False},
-)
 @serve.ingress()
-class Buddha:
+class Replica:
     async def __init__(self, model: str, key: Key | None) -> None:  # type: ignore[misc]
         # A replica that reserved no CPU is the only one on its machine.
         reserved = ray.get_runtime_context().get_assigned_resources().get("CPU")
@@ -36,6 +29,17 @@ class Buddha:
 
     async def check_health(self) -> None:
         await self._engine.check()
+
+
+Buddha = serve.deployment(
+    Replica,
+    name="Buddha",
+    # One batch runs while the next is decoded.
+    max_ongoing_requests=2 * MAX_BATCH,
+    max_queued_requests=256,
+    backpressure_config=BackpressureConfig(retry_after_s=RETRY_AFTER_SECONDS),
+    logging_config={"enable_access_log": False},
+)
 
 
 class Arguments(BaseModel):

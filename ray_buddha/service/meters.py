@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import cast
 
 from ray.serve import metrics
 
@@ -12,24 +13,29 @@ from ray_buddha.inference.card import Card
 SECONDS = [0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30]
 
 
+def _labels(*names: str) -> tuple[str]:
+    # Ray's annotation allows one label, and its code any number.
+    return cast(tuple[str], ("model", *names))
+
+
 class Meters:
     def __init__(self, card: Card) -> None:
         self._finds_faces = card.finds_faces
         self._requests = metrics.Counter(
-            "buddha_requests", "Requests for a prediction.", ("model", "status")
+            "buddha_requests", "Requests for a prediction.", _labels("status")
         )
         # Labels and not counters of their own, since Ray exports no counter until it has counted.
         self._answers = metrics.Counter(
-            "buddha_answers", "Answers given.", ("model", "no_face", "unfamiliar")
+            "buddha_answers", "Answers given.", _labels("no_face", "unfamiliar")
         )
         self._seconds = metrics.Histogram(
-            "buddha_stage_seconds", "Time in each stage.", SECONDS, ("model", "stage")
+            "buddha_stage_seconds", "Time in each stage.", SECONDS, _labels("stage")
         )
         self._batches = metrics.Histogram(
-            "buddha_batch_size", "Photos in a batch.", [1, 2, 4, 8, 16, 32], ("model",)
+            "buddha_batch_size", "Photos in a batch.", [1, 2, 4, 8, 16, 32], _labels()
         )
         self._years = metrics.Histogram(
-            "buddha_predicted_year", "Years answered.", list(range(100, 2101, 100)), ("model",)
+            "buddha_predicted_year", "Years answered.", list(range(100, 2101, 100)), _labels()
         )
         self._tags = {"model": card.identity}
 
