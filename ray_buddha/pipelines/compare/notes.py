@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ray_buddha.catalogue.entry import TRAIN, VALIDATION
+from ray_buddha.catalogue.text import counted
 from ray_buddha.models.settings import Task
 from ray_buddha.pipelines.compare.bench import Bench
 from ray_buddha.pipelines.compare.rows import Row
@@ -56,6 +57,6 @@ def _recognition(rows: Sequence[Row], bench: Bench) -> list[str]:
     start = "scratch" if settings.trunk.weights == "none" else "pretrained weights"
     return [
         f"The paper's networks train from {start} at {settings.trunk.size} px for "
-        f"{settings.schedule.epochs} epochs (paper.recognition.trunk.size, "
+        f"{counted(settings.schedule.epochs, 'epoch')} (paper.recognition.trunk.size, "
         "paper.recognition.schedule.epochs), and keep their best epoch on validation photos."
     ]

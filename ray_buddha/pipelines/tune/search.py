@@ -10,6 +10,7 @@ from typing import Any
 from ray import tune
 
 from ray_buddha import storage
+from ray_buddha.catalogue.text import counted
 from ray_buddha.console import say
 from ray_buddha.dataset.shards import digest
 from ray_buddha.errors import UserError
@@ -62,7 +63,8 @@ def run_study(study: Study, ledger: Ledger, wanted: int, *, spared: int = SPARED
     missing = max(total - len(earlier), all(trial.number != DEFAULT for trial in earlier))
     board = Board(list(study.space), earlier, len(earlier) + missing)
     name, keys = MODEL_NAMES[study.task], ", ".join(map(short, study.space))
-    say(f"Searching the {name}'s {keys} in {board.total} trials, by {MEASURES[study.task]}.")
+    length = counted(board.total, "trial")
+    say(f"Searching the {name}'s {keys} in {length}, by {MEASURES[study.task]}.")
     if earlier:
         say(f"Resuming: {len(earlier)} of them have ended already.")
     if missing:
