@@ -94,15 +94,10 @@ def silence_ray() -> None:
 
 @contextmanager
 def interruptible() -> Iterator[None]:
-    """Ray Train and Ray Tune take Ctrl-C over, and never give it back."""
+    """Ray Tune leaves its handler in place, where it would swallow the next Ctrl-C."""
     handler = signal.getsignal(signal.SIGINT)
     try:
         yield
-    except SystemExit as stop:
-        if stop.code:
-            raise
-        # Ray Train ends an interrupted run with the status of a finished one.
-        raise KeyboardInterrupt from None
     finally:
         if threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGINT, handler)

@@ -119,15 +119,15 @@ def _on_ray_train(lessons: Sequence[Lesson], config: Config, folder: str) -> Non
     workers, gpus = config.run.workers or 1, bool(config.run.gpus)
     cluster.connect(workers)
     from ray.train import FailureConfig, RunConfig, TrainingFailedError
-    from ray.train.torch import TorchTrainer
 
     from ray_buddha.pipelines.failures import explained
+    from ray_buddha.pipelines.trainer import InterruptibleTrainer
 
     cluster.silence_ray()
     scaling, threads = cluster.place_workers(workers, gpus=gpus)
     filesystem, path = storage.filesystem(folder)
     # One group of workers runs every stage, since each start of Ray Train costs many seconds.
-    trainer = TorchTrainer(
+    trainer = InterruptibleTrainer(
         _worker,
         train_loop_config={
             "lessons": lessons,
@@ -145,7 +145,7 @@ def _on_ray_train(lessons: Sequence[Lesson], config: Config, folder: str) -> Non
             failure_config=FailureConfig(max_failures=config.run.restarts),
         ),
     )
-    with explained("Training", TrainingFailedError), cluster.interruptible():
+    with explained("Training", TrainingFailedError):
         trainer.fit()
 
 

@@ -29,7 +29,10 @@ def test_the_cluster_grows_to_a_request_and_one_past_its_limit_is_refused():
             "cluster_name": "test",
             "max_workers": 2,
             "provider": {
-                "type": "fake_multinode",
+                # The wheel has Ray's provider of local nodes, but not that provider's defaults.
+                "type": "external",
+                "module": "ray.autoscaler._private.fake_multi_node.node_provider"
+                ".FakeMultiNodeProvider",
                 "gcs_address": cluster.address,
                 "head_node_id": HEAD_ID,
                 "launch_multiple": True,
@@ -37,6 +40,9 @@ def test_the_cluster_grows_to_a_request_and_one_past_its_limit_is_refused():
                 "disable_node_updaters": True,
                 "disable_launch_config_check": True,
             },
+            **{f"{kind}setup_commands": [] for kind in ("", "head_", "worker_")},
+            "cluster_synced_files": [],
+            "file_mounts": {},
             "head_node_type": "ray.head.default",
             "available_node_types": {
                 "ray.head.default": {"resources": {"CPU": 0}, "node_config": {}, "max_workers": 0},
@@ -50,6 +56,7 @@ def test_the_cluster_grows_to_a_request_and_one_past_its_limit_is_refused():
             cpus=0,
             AUTOSCALER_UPDATE_INTERVAL_S="1",
             RAY_FAKE_CLUSTER="1",
+            RAY_CLOUD_INSTANCE_ID=HEAD_ID,
             RAY_enable_autoscaler_v2="1",
         )
         asking = cluster.join(sys.executable, "-c", ASK)

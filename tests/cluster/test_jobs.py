@@ -135,8 +135,8 @@ def ordeal(site, s3_server):
 
     workers[1][0].kill()
     until(lambda: not any(map(is_alive, workers[0])), "the other worker to be stopped")
-    metrics = site.metrics()
     site.await_epoch(job)
+    metrics = site.metrics()
 
     s3_server.stop()
     try:
