@@ -227,4 +227,6 @@ def place_workers(workers: int, *, gpus: bool) -> tuple["ScalingConfig", int]:
     # So they reserve a token of memory instead, on any node that is meant for work.
     idle = ",".join(node for node, size in sizes.items() if not size)
     selector = {"ray.io/node-id": f"!in({idle})"} if idle else None
-    return scaling(resources_per_worker={"memory": 2**20}, label_selector=selector), threads
+    token = {"memory": 2.0**20}
+    # Type checkers see Train V1's class, which has no selector.
+    return scaling(resources_per_worker=token, label_selector=selector), threads  # type: ignore[call-arg]
