@@ -5,14 +5,13 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from ray_buddha import storage
 from ray_buddha.catalogue.dates import DateRange
 from ray_buddha.catalogue.entry import NO_PHOTO, Entry
 from ray_buddha.dataset.dataset import Dataset
 from ray_buddha.images.crops import Crops
 from ray_buddha.images.views import face_thumbnails, thumbnail
+from ray_buddha.templating import template
 
 # About 10 MB of pictures, which a browser opens at once.
 MOST_PHOTOS = 1000
@@ -48,18 +47,15 @@ def render_page(
         lines[row].jpeg = thumbnail(crops.whole, PHOTO_SIDE)
         lines[row].faces = _faces(crops)
         lines[row].more_faces = max(0, len(crops.faces) - MOST_FACES)
-    templates = Environment(
-        loader=PackageLoader(__package__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters["base64"] = lambda data: base64.b64encode(data).decode()
-    templates.filters["years"] = lambda entry: DateRange(entry.year_from, entry.year_to, "range")
     home = source if storage.is_folder(source) else storage.parent(source)
-    templates.filters["short"] = lambda image: image.removeprefix(f"{home}/")
-    return templates.get_template("check.html").render(
+    page = template(
+        __package__,
+        "check.html",
+        base64=lambda data: base64.b64encode(data).decode(),
+        years=lambda entry: DateRange(entry.year_from, entry.year_to, "range"),
+        short=lambda image: image.removeprefix(f"{home}/"),
+    )
+    return page.render(
         source=source,
         name=storage.name(source),
         counts=counts,

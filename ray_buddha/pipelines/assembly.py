@@ -74,7 +74,10 @@ def _card(config: Config, lessons: Sequence[Lesson], identity: str) -> Card:
         )
         if lesson.task == "dating":
             bins = lesson.targets.year_bins(YEAR_BINS)
-            years = YearScale(float(bins[0]), float(bins[-1]), YEAR_BINS)
+            # Until calibration knows better, one number is as vague as the collection's dates.
+            width = lesson.targets.year_scale[1] / float(bins[1] - bins[0])
+            blur = width if config.dating.form == "paper" else 0
+            years = YearScale(float(bins[0]), float(bins[-1]), YEAR_BINS, blur=blur)
         else:
             classes = lesson.classes
     return Card(

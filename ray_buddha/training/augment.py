@@ -15,8 +15,14 @@ CONTRAST, BRIGHTNESS, GRAIN = 0.25, 20.0, 6.0
 def augment(batch: Batch, kind: str) -> Batch:
     if kind == "none":
         return batch
-    change = flip if kind == "flip" else lambda pixels: as_plate(nudge(flip(pixels)))
-    return batch | {view: change(batch[view]) for view in VIEWS if view in batch}
+    views = {view: batch[view] for view in VIEWS if view in batch}
+    if kind == "flip":
+        return batch | {view: flip(pixels) for view, pixels in views.items()}
+    # Only a head is symmetric: which hand is raised tells the deity.
+    return batch | {
+        view: as_plate(nudge(pixels if view == "whole" else flip(pixels)))
+        for view, pixels in views.items()
+    }
 
 
 def _uniform(pixels: Tensor) -> Tensor:

@@ -3,8 +3,6 @@
 import base64
 from collections.abc import Iterable, Sequence
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from ray_buddha.catalogue.entry import TEST
 from ray_buddha.catalogue.splits import split_notes
 from ray_buddha.catalogue.text import counted
@@ -17,6 +15,7 @@ from ray_buddha.evaluation.report.recognition import recognition_section
 from ray_buddha.evaluation.wording import share, span, year
 from ray_buddha.images.views import thumbnail
 from ray_buddha.inference.card import Card
+from ray_buddha.templating import template
 
 MOST_DISPUTES = 24
 PICTURE_SIDE = 240
@@ -37,16 +36,14 @@ def render_report(
     galleries = [g for part in (dating, recognition) if part for g in part.galleries.values()]
     shown = [*galleries, dates[:MOST_DISPUTES], labels[:MOST_DISPUTES]]
 
-    templates = Environment(
-        loader=PackageLoader("ray_buddha.evaluation.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
+    whole = "{:,.0f}".format
+    page = template(
+        __package__, "report.html", share=share, year=year, counted=counted, whole=whole
     )
-    templates.filters.update(share=share, year=year, counted=counted, whole="{:,.0f}".format)
-    templates.globals.update(span=span, pictures=_pictures(dataset, shown) if pictures else {})
-    return templates.get_template("report.html").render(
+    page.environment.globals.update(
+        span=span, pictures=_pictures(dataset, shown) if pictures else {}
+    )
+    return page.render(
         card=card,
         metrics=metrics,
         statues=len(outcomes),

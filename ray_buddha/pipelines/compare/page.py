@@ -4,7 +4,6 @@ import base64
 import io
 from collections.abc import Iterator, Sequence
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
 from ray_buddha.dataset.dataset import Dataset
@@ -12,6 +11,7 @@ from ray_buddha.pipelines.compare import figures
 from ray_buddha.pipelines.compare.results import Results, tested
 from ray_buddha.pipelines.compare.rows import DEFAULT, FULL_DATER
 from ray_buddha.pipelines.compare.tables import Table
+from ray_buddha.templating import template
 
 QUALITY = "Each point is a fifth of the test statues, with its 95% interval. Higher is sharper."
 HEAT_MAPS = (
@@ -30,9 +30,7 @@ def render_page(dataset: Dataset, results: Results, tables: Sequence[Table]) -> 
         {"title": title, "caption": caption, "png": _encoded(figure)}
         for title, caption, figure in _figures(dataset, results)
     ]
-    loader = PackageLoader("ray_buddha.pipelines.compare")
-    templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
-    page = templates.get_template("figures.html")
+    page = template(__package__, "figures.html")
     return page.render(tables=tables, figures=shown, default=DEFAULT)
 
 

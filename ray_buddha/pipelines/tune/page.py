@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import optuna
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -16,6 +15,7 @@ from matplotlib.ticker import MaxNLocator
 from ray_buddha.pipelines.train import MODEL_NAMES
 from ray_buddha.pipelines.tune.dimensions import Span, contains, distributions, to_optuna
 from ray_buddha.pipelines.tune.trials import MEASURES, Trial, Verdict, short, shown
+from ray_buddha.templating import template
 
 # With fewer scored trials, importances are noise.
 FEWEST_TO_RANK = 8
@@ -23,14 +23,6 @@ GOLD, GREY, INK = "#b07d1e", "#a89f91", "#26221d"
 
 
 def render_page(verdicts: Sequence[Verdict], best: str) -> str:
-    templates = Environment(
-        loader=PackageLoader(__package__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters |= {"short": short, "shown": shown}
     studies = [
         {
             "verdict": verdict,
@@ -42,7 +34,7 @@ def render_page(verdicts: Sequence[Verdict], best: str) -> str:
         }
         for verdict in verdicts
     ]
-    page = templates.get_template("search.html")
+    page = template(__package__, "search.html", short=short, shown=shown)
     return page.render(studies=studies, best=best, fewest=FEWEST_TO_RANK)
 
 
