@@ -138,11 +138,17 @@ def ordeal(site, s3_server):
     site.await_epoch(job)
     metrics = site.metrics()
 
+    workers = [worker for node in site.workers() for worker in node]
     s3_server.stop()
     try:
         time.sleep(OUTAGE_SECONDS)
+        # The server answers well before `start` returns, and training might end meanwhile.
+        for worker in workers:
+            worker.suspend()
     finally:
         s3_server.start()
+    for worker in filter(is_alive, workers):
+        worker.resume()
     site.await_epoch(job)
 
     for driver in head.named(f"{BIN / 'ray-buddha'} train"):
