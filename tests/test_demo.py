@@ -29,9 +29,9 @@ def test_the_demo_learns_and_tries_no_address_but_loopback(tmp_path, unavailable
     home.mkdir()
     record = ["strace", "-f", "--seccomp-bpf", "-qq", "-s0", "-o", trace]
     record += ["-e", "trace=connect,sendmmsg", "-e", "signal=none"]
+    isolate += ["sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
     run = subprocess.run(
-        [*isolate, "sh", "-c", 'ip link set lo up && exec "$@"', "sh", *record]
-        + [sys.executable, "-m", "ray_buddha", "demo"],
+        [*isolate, *record, sys.executable, "-m", "ray_buddha", "demo"],
         cwd=tmp_path,
         # A user's environment: OpenVINO, for one, keeps quiet by itself where CI is set.
         env={"PATH": os.environ["PATH"], "HOME": str(home), "LANG": "C.UTF-8"},
