@@ -2,6 +2,7 @@ import json
 import os
 import re
 import shutil
+import socket
 import subprocess
 import sys
 from ipaddress import ip_address
@@ -22,14 +23,18 @@ def test_the_demo_learns_and_tries_no_address_but_loopback(tmp_path, unavailable
     """Runs with no network but loopback, and records every address that any process tries."""
     if not all(map(shutil.which, ["unshare", "ip", "strace"])):
         unavailable("this needs Linux's unshare, ip and strace")
-    isolate = ["unshare", "--net", *(["--map-root-user"] if os.geteuid() else [])]
+    isolate = ["unshare", "--net", "--mount", *(["--map-root-user"] if os.geteuid() else [])]
     if subprocess.run([*isolate, "true"]).returncode:
         unavailable("this user may not make a network namespace")
     home, trace = tmp_path / "home", tmp_path / "trace"
     home.mkdir()
     record = ["strace", "-f", "--seccomp-bpf", "-qq", "-s0", "-o", trace]
     record += ["-e", "trace=connect,sendmmsg", "-e", "signal=none"]
-    isolate += ["sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+    # torch asks the system for the name of its own socket, which a hosts file can answer.
+    hosts = tmp_path / "hosts"
+    hosts.write_text(f"127.0.0.1 localhost {socket.gethostname()}\n::ffff:127.0.0.1 localhost\n")
+    set_up = 'ip link set lo up && mount --bind "$0" /etc/hosts && exec "$@"'
+    isolate += ["sh", "-c", set_up, hosts]
     run = subprocess.run(
         [*isolate, *record, sys.executable, "-m", "ray_buddha", "demo"],
         cwd=tmp_path,
