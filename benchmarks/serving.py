@@ -18,7 +18,7 @@ import httpx
 import psutil
 from measuring import RAY_BUDDHA, photos_in, print_row, script
 
-CLIENTS, REQUESTS, LONE_REQUESTS = 16, 64, 16
+CLIENTS, REQUESTS, LONE_REQUESTS = 16, 48, 12
 PEERS = {"litserve": "eager torch on LitServe", "ray-serve": "eager torch on Ray Serve"}
 
 
@@ -31,7 +31,11 @@ def started(kind, model, photo):
     command = ours if kind == "ours" else script(Path(__file__).with_name("servers.py"), kind)
     command += [] if kind == "ours" else [model, port]
     server = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    client = httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=120)
+    # A kept connection could be closed by the server just as it is used again.
+    limits = httpx.Limits(max_keepalive_connections=0)
+    client = httpx.Client(
+        base_url=f"http://127.0.0.1:{port}", limits=limits, trust_env=False, timeout=120
+    )
 
     def ask(data):
         began = time.perf_counter()
@@ -71,6 +75,7 @@ def main(model, *folders):
     for kind in ("ours", *PEERS, "litserve-ours"):
         with started(kind, model, next(iter(sets.values()))[0]) as ask:
             results[kind] = {name: measure(ask, photos) for name, photos in sets.items()}
+        print(kind, results[kind], file=sys.stderr, flush=True)
     for name in sets:
         rate, latency = results["ours"][name]
         for kind, peer in (PEERS | {"litserve-ours": "our Predictor on LitServe"}).items():

@@ -16,8 +16,8 @@ from ray_buddha.dataset.arrays import Arrays
 if TYPE_CHECKING:
     from torch import nn
 
-# One picture is too little work for many threads, so more threads take more pictures at once.
-THREADS_A_PICTURE = 2
+# Threads get more done on a picture each than together on one, up to what a batch can feed.
+MOST_STREAMS = 8
 
 # OpenVINO builds its table of NumPy types on first use, and lets go of the GIL while it does.
 # Two threads that get there together wait for each other for ever, so it is built here.
@@ -29,7 +29,7 @@ class Graph:
 
     def __init__(self, xml: bytes, weights: bytes, threads: int, *, exact: bool) -> None:
         core = openvino.Core()
-        streams = max(1, threads // THREADS_A_PICTURE)
+        streams = min(threads, MOST_STREAMS)
         options: dict[str, Any] = {
             "INFERENCE_NUM_THREADS": threads,
             "NUM_STREAMS": streams,
