@@ -16,7 +16,7 @@ from ray_buddha.inference.torch_graph import dump_weights
 from ray_buddha.pipelines import cluster
 from ray_buddha.pipelines.journal import Listener, StoredJournal
 from ray_buddha.pipelines.planning import Lesson
-from ray_buddha.pipelines.supply import LessonSupply, must_stream, ray_dataset
+from ray_buddha.pipelines.supply import LessonSupply, must_stream, ray_dataset, read_ahead
 from ray_buddha.training.dating import DatingRecipe
 from ray_buddha.training.distributed import rank
 from ray_buddha.training.loop import Diverged, Journal
@@ -136,6 +136,7 @@ def _on_ray_train(lessons: Sequence[Lesson], config: Config, folder: str) -> Non
             "threads": threads,
         },
         datasets={lesson.task: ray_dataset(lesson) for lesson in lessons},
+        dataset_config=read_ahead(workers),
         scaling_config=scaling,
         # The journal resumes a run. Under a name that it has seen, Ray Train would try to as well.
         run_config=RunConfig(

@@ -20,8 +20,11 @@ from ray_buddha.training.targets import sample
 
 if TYPE_CHECKING:
     import ray.data
+    import ray.train
 
 SHUFFLE_BATCHES = 4
+# For each worker. A shard of the default's pixels takes 39 MB.
+READ_AHEAD_BYTES = 256 * 2**20
 
 
 def as_batch(arrays: Arrays) -> Batch:
@@ -41,6 +44,15 @@ def ray_dataset(lesson: Lesson) -> "ray.data.Dataset":
     parts = [{"part": pickle.dumps(part)} for part in lesson.parts_of(lesson.targets.rows)]
     shuffled = ray.data.from_items(parts, override_num_blocks=len(parts)).randomize_block_order()
     return shuffled.map_batches(lesson.inputs.read_pickled, batch_size=None)
+
+
+def read_ahead(workers: int) -> "ray.train.DataConfig":
+    """Left to itself, Ray Data reads ahead until its share of the cluster's memory is full."""
+    import ray.data
+    import ray.train
+
+    limits = ray.data.ExecutionResources.for_limits(object_store_memory=workers * READ_AHEAD_BYTES)
+    return ray.train.DataConfig(execution_options=ray.data.ExecutionOptions(limits))
 
 
 @dataclass(frozen=True)
