@@ -25,7 +25,8 @@ def in_torch(read, name, blueprint, threads, is_trunk):
     from ray_buddha.inference.torch_graph import TorchGraph
     from ray_buddha.models.building import build_network, build_trunk
 
-    network = build_trunk(blueprint) if is_trunk else build_network(blueprint)
+    trunk = blueprint.settings.trunk
+    network = build_trunk(trunk, blueprint.grid) if is_trunk else build_network(blueprint)
     return TorchGraph(network, read(f"{name}.safetensors"), "cpu", exact=True)
 
 

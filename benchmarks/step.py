@@ -42,7 +42,7 @@ def objective(rows):
 
 class Clock(Journal):
     def report(self, epoch):
-        self.rate = epoch.photos / epoch.seconds
+        self.rate = epoch.photos_per_second
 
 
 def ours(feed, batch, device):

@@ -1,12 +1,11 @@
 """The command line. Each command imports its work when it runs, so that `--help` is instant."""
 
 import errno
-import os
 import signal
 import sys
 
 from ray_buddha.cli.app import app
-from ray_buddha.errors import UserError
+from ray_buddha.errors import UserError, is_verbose
 
 
 def main() -> None:
@@ -17,7 +16,7 @@ def main() -> None:
     except UserError as error:
         sys.exit(f"Error: {error}")
     except OSError as error:
-        if os.environ.get("RAY_BUDDHA_VERBOSE"):
+        if is_verbose():
             raise
         advice = " Free some room, and run this again." if error.errno == errno.ENOSPC else ""
         sys.exit(f"Error: {error}.{advice}")

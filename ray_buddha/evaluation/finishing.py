@@ -19,7 +19,7 @@ from ray_buddha.evaluation.calibration import (
     familiar_from,
     narrowest,
 )
-from ray_buddha.evaluation.outcomes import Outcome, judge, middle
+from ray_buddha.evaluation.outcomes import Outcome, judge, middle, years_spanned
 from ray_buddha.images.views import thumbnail
 from ray_buddha.inference.card import SEEN_BY_ALL, Card
 from ray_buddha.inference.collection import PHOTOS, PHOTOS_FILE, STATUES, STATUES_FILE
@@ -53,7 +53,7 @@ def calibrate(card: Card, statues: Sequence[Statue]) -> Card:
     if card.years:
         dated = [s for s in statues if "dating" in s.folds]
         held = [s for s in dated if s.unseen("dating")]
-        spans = np.array([2 * (middle(s.entry) - (s.entry.year_from or 0)) for s in held])
+        spans = np.array([years_spanned(s.entry) for s in held])
         held = list(compress(held, narrowest(spans)))
         logits = np.array([s.logits["dating"] for s in held])
         found["years"] = calibrate_years(

@@ -32,6 +32,11 @@ def middle(entry: Entry) -> float:
     return (entry.year_from + entry.year_to) / 2
 
 
+def years_spanned(entry: Entry) -> int:
+    assert entry.year_from is not None and entry.year_to is not None
+    return entry.year_to - entry.year_from
+
+
 def judge(card: Card, entry: Entry, rows: list[int], logits: Mapping[Task, Floats]) -> Outcome:
     """Read a statue's pooled logits as the Predictor does."""
     year = first = last = date_chance = label = probability = label_chance = None

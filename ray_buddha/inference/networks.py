@@ -33,7 +33,8 @@ def _load(read: ReadFile, name: str, blueprint: Blueprint, threads: int, is_trun
         from ray_buddha.inference.torch_graph import TorchGraph
         from ray_buddha.models.building import build_network, build_trunk
 
-        network = build_trunk(blueprint) if is_trunk else build_network(blueprint)
+        trunk = blueprint.settings.trunk
+        network = build_trunk(trunk, blueprint.grid) if is_trunk else build_network(blueprint)
         return TorchGraph(network, read(f"{name}.safetensors"), "cuda", exact=heads_alone)
     from ray_buddha.inference.openvino_graph import Graph
 

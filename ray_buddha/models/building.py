@@ -5,7 +5,7 @@ from ray_buddha.models.branches import GlobalBranch
 from ray_buddha.models.dater import Dater
 from ray_buddha.models.encoder import Encoder
 from ray_buddha.models.recogniser import Branches, Recogniser
-from ray_buddha.models.settings import Blueprint, DatingSettings
+from ray_buddha.models.settings import Blueprint, DatingSettings, TrunkSettings
 
 
 def build_encoder(blueprint: Blueprint) -> Encoder:
@@ -13,10 +13,9 @@ def build_encoder(blueprint: Blueprint) -> Encoder:
     return Encoder(create_backbone(trunk), trunk, blueprint.grid)
 
 
-def build_trunk(blueprint: Blueprint) -> Encoder:
+def build_trunk(trunk: TrunkSettings, grid: int) -> Encoder:
     """A frozen trunk as it is run: on one picture at a time, whichever view that is."""
-    trunk = blueprint.settings.trunk
-    return Encoder(create_backbone(trunk), trunk.one_view, blueprint.grid)
+    return Encoder(create_backbone(trunk), trunk.one_view, grid)
 
 
 def build_network(blueprint: Blueprint) -> Dater | Recogniser:

@@ -2,11 +2,13 @@
 
 import os
 
+from ray_buddha.errors import is_verbose
+
 # Ray reads these when it is imported, so they come before any module of this package.
 os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
 os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")
 os.environ.setdefault("RAY_DATA_DISABLE_PROGRESS_BARS", "1")
-if not os.environ.get("RAY_BUDDHA_VERBOSE"):
+if not is_verbose():
     # Ray's core writes even its advice to standard error, as errors.
     os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
 if os.environ.get("RAY_ADDRESS", "local") == "local":

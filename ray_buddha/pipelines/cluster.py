@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 
 from ray_buddha.catalogue.text import counted
 from ray_buddha.console import console, progress, say
-from ray_buddha.errors import UserError
+from ray_buddha.errors import UserError, is_verbose
 from ray_buddha.hardware import cores, cuda_devices
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def connect(workers: int = 1) -> None:
 
     if ray.is_initialized():
         return
-    verbose = bool(os.environ.get("RAY_BUDDHA_VERBOSE"))
+    verbose = is_verbose()
     level = logging.INFO if verbose else logging.ERROR
     hushed = nullcontext if verbose else _native_output_dropped
     if on_cluster():

@@ -38,7 +38,7 @@ class Record:
         self._unwritten: list[Any] = []
 
     def add_epoch(self, epoch: Epoch) -> None:
-        values = epoch.losses | {"photos_per_second": epoch.photos / max(epoch.seconds, 1e-6)}
+        values = epoch.losses | {"photos_per_second": epoch.photos_per_second}
         if epoch.score is not None:
             values["validation_error"] = epoch.score
         self.add(epoch.stage, values, epoch.number)

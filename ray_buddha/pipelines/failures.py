@@ -1,12 +1,11 @@
 """One message for a failure that Ray has given up on."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ray.exceptions import RayActorError, RayError, WorkerCrashedError
 
-from ray_buddha.errors import UserError
+from ray_buddha.errors import UserError, is_verbose
 
 # The attributes in which Ray's errors hold their causes.
 WRAPPED = ("cause", "controller_failure", "health_check_failure", "_base_exc")
@@ -18,7 +17,7 @@ def explained(what: str, kind: type[Exception]) -> Iterator[None]:
     try:
         yield
     except (RayError, kind) as error:
-        if os.environ.get("RAY_BUDDHA_VERBOSE"):
+        if is_verbose():
             raise
         raise UserError(
             f"{what} failed for good ({_describe(_causes(error))}). Checkpoints and datasets are "

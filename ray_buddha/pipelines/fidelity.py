@@ -41,15 +41,13 @@ def _cosine(
     """The mean, over photos, views and blocks of the embedding."""
     from ray_buddha.inference.openvino_graph import Graph
     from ray_buddha.inference.torch_graph import TorchGraph
-    from ray_buddha.models.backbones import create_backbone
-    from ray_buddha.models.encoder import Encoder
+    from ray_buddha.models.building import build_trunk
 
     pixels = pixel_arrays([crops for _, crops in dataset.crops(rows)], trunk)
     pictures = {"whole": np.concatenate([pixels[view] for view in trunk.views])}
     weights, xml, packed = (stored.read(stored.name + s) for s in (".safetensors", ".xml", ".bin"))
-    encoder = Encoder(create_backbone(trunk), trunk.one_view, grid)
     graphs = (
-        TorchGraph(encoder, weights, "cpu", exact=True),
+        TorchGraph(build_trunk(trunk, grid), weights, "cpu", exact=True),
         Graph(xml, packed, cores(), exact=False),
     )
     a, b = (graph(pictures)["whole_embedding"] for graph in graphs)

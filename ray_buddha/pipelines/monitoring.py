@@ -42,7 +42,7 @@ class RunMeters:
         self._advance(stage, done)
 
     def count_epoch(self, epoch: "Epoch") -> None:
-        done, speed = epoch.number / epoch.of, epoch.photos / max(epoch.seconds, 1e-6)
+        done, speed = epoch.number / epoch.of, epoch.photos_per_second
         self.count_photos(epoch.stage, epoch.photos, done=done, per_second=speed)
         for term, value in epoch.losses.items():
             self._loss.labels(epoch.stage, term).set(value)

@@ -11,7 +11,7 @@ from ray_buddha.catalogue.splits import assign_folds
 from ray_buddha.config import Config
 from ray_buddha.dataset.dataset import Dataset, Part
 from ray_buddha.errors import UserError
-from ray_buddha.evaluation.outcomes import middle
+from ray_buddha.evaluation.outcomes import middle, years_spanned
 from ray_buddha.images.duplicates import HashIndex
 from ray_buddha.inference.card import SEEN_BY_ALL
 from ray_buddha.models.settings import Blueprint, Task
@@ -131,7 +131,7 @@ def _lesson(dataset: Dataset, config: Config, task: Task) -> Lesson:
     for row in labelled:
         entry = dataset.entries[row]
         if task == "dating":
-            value[row], span[row] = middle(entry), 2 * (middle(entry) - (entry.year_from or 0))
+            value[row], span[row] = middle(entry), years_spanned(entry)
         else:
             value[row] = classes.index(str(entry.label))
 

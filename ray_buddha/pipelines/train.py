@@ -28,7 +28,7 @@ def train_model(dataset: Dataset, config: Config, to: str) -> Assembled:
         if reason := obstacle(dataset, task):
             say(f"No {MODEL_NAMES[task]} is trained: {reason}.")
     config = settle(config, dataset)
-    # Before a trunk is fetched or any photo is encoded.
+    # Before the collection is encoded, which may take hours.
     check_capacity(config.run.workers or 1, gpus=bool(config.run.gpus))
     lessons = plan_lessons(dataset, config)
     for lesson in lessons:

@@ -1,13 +1,12 @@
 """Running the application for as long as a block lasts."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ray import serve
 from ray._private import worker
 
-from ray_buddha.errors import UserError
+from ray_buddha.errors import UserError, is_verbose
 from ray_buddha.pipelines import cluster
 from ray_buddha.service.access import Key
 from ray_buddha.service.body_limit import IN_FRONT_OF_SERVE
@@ -48,7 +47,7 @@ def running(model: str, key: Key | None, host: str, port: int) -> Iterator[None]
 
 
 def _silence_ray() -> None:
-    if not os.environ.get("RAY_BUDDHA_VERBOSE"):
+    if not is_verbose():
         cluster.silence_ray()
         # Ray prints each actor's death to standard output, even Serve's orderly one, and no
         # setting stops that.

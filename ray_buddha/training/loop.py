@@ -36,6 +36,10 @@ class Epoch:
     photos: int
     seconds: float
 
+    @property
+    def photos_per_second(self) -> float:
+        return self.photos / max(self.seconds, 1e-6)
+
 
 class Journal:
     """Hears of each epoch, and keeps checkpoints. This one forgets both."""
