@@ -31,7 +31,8 @@ from ray_buddha.pipelines.fitting import recipe_for
 from ray_buddha.pipelines.planning import settle
 from ray_buddha.pipelines.prepare import load_dataset
 from ray_buddha.pipelines.tune.ledger import Ledger
-from ray_buddha.pipelines.tune.search import WAITING_CPU, plan_slots, run_study
+from ray_buddha.pipelines.tune.search import run_study
+from ray_buddha.pipelines.tune.slots import WAITING_CPU, plan_slots
 from ray_buddha.pipelines.tune.space import read_space
 from ray_buddha.pipelines.tune.study import plan_studies
 from ray_buddha.pipelines.workspace import with_workspace

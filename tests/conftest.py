@@ -1,11 +1,16 @@
 import os
 import shutil
+import subprocess
+import sys
+import sysconfig
 import uuid
+import venv
 from importlib import import_module
 from pathlib import Path
 
 import boto3
 import pytest
+from hatchling.builders.wheel import WheelBuilder
 from s3_server import S3Server, point_aws_at_test_server
 
 # Before any test imports Ray or starts it, so that its workers inherit these too.
@@ -62,6 +67,36 @@ def tiny_model(sample_catalogue, tmp_path_factory):
     folder = tmp_path_factory.mktemp("models") / "tiny"
     train(sample_catalogue, folder, preset="tiny")
     return folder
+
+
+@pytest.fixture(scope="session")
+def wheel(tmp_path_factory):
+    builder = WheelBuilder(str(Path(__file__).parents[1]))
+    (file,) = builder.build(directory=str(tmp_path_factory.mktemp("wheel")), versions=["standard"])
+    return file
+
+
+@pytest.fixture(scope="session")
+def installed(wheel, tmp_path_factory):
+    """The command, in a new environment that borrows this one's dependencies."""
+    folder = tmp_path_factory.mktemp("environment")
+    venv.create(folder, symlinks=True)
+    python = folder / "bin" / "python"
+    # A folder that is added so does not bring its own .pth files, and with them the checkout.
+    (packages,) = folder.glob("lib/*/site-packages")
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    other_copy = subprocess.run([python, "-Ic", "import ray_buddha"], capture_output=True)
+    assert other_copy.returncode, "Ray's workers could import a copy that is not the wheel's"
+    pip = [sys.executable, "-m", "pip", "--python", python, "--disable-pip-version-check"]
+    subprocess.check_call([*pip, "install", "--no-index", "--no-deps", "--ignore-installed", wheel])
+    return folder / "bin" / "ray-buddha"
+
+
+@pytest.fixture
+def new_user(tmp_path_factory):
+    """Their environment. OpenVINO, for one, would keep quiet by itself where CI is set."""
+    home = tmp_path_factory.mktemp("home")
+    return {"PATH": os.environ["PATH"], "HOME": str(home), "LANG": "C.UTF-8"}
 
 
 @pytest.fixture(scope="session")

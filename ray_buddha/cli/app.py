@@ -85,7 +85,7 @@ def tune(
     source: Source,
     to: Folder,
     space: Annotated[
-        str | None, Option(metavar="FILE", help="A search space, or dater, recogniser or both.")
+        str | None, Option(metavar="FILE", help="Or dater, or recogniser. By default, both.")
     ] = None,
     trials: Annotated[int, Option(metavar="N", help="At most this many for each model.")] = 40,
     overwrite: Overwrite = False,

@@ -67,6 +67,10 @@ def obstacle(dataset: Dataset, task: Task) -> str | None:
     return None
 
 
+def uses_gpus(config: Config) -> bool:
+    return cluster.gpus() > 0 if config.run.gpus is None else config.run.gpus
+
+
 def settle(config: Config, dataset: Dataset) -> Config:
     """Replace each `auto`, and each choice that this dataset or cluster rules out."""
     obstacles = {task: obstacle(dataset, task) for task in config.tasks}
@@ -74,14 +78,13 @@ def settle(config: Config, dataset: Dataset) -> Config:
     if not tasks:
         reasons = "; ".join(f"for {task}, {reason}" for task, reason in obstacles.items())
         raise UserError(f"There is nothing to train: {reasons}. `ray-buddha check` shows each row.")
-    present = cluster.gpus()
-    gpus = present > 0 if config.run.gpus is None else config.run.gpus
+    gpus = uses_gpus(config)
     faces = config.faces and dataset.detector is not None
     changes: dict[str, object] = {
         "tasks": tasks,
         "faces": faces,
         "run.gpus": gpus,
-        "run.workers": config.run.workers or (max(present, 1) if gpus else 1),
+        "run.workers": config.run.workers or (max(cluster.gpus(), 1) if gpus else 1),
     }
     dated = sum(dataset.entries[row].is_dated for row in dataset.rows(TRAIN, VALIDATION))
     few_dates = "dating" in tasks and dated < MIRROR_BELOW

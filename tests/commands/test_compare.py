@@ -1,13 +1,17 @@
 import csv
 import re
 import shutil
+from dataclasses import replace
 
 import pytest
 
 from ray_buddha.catalogue.entry import TEST, VALIDATION
 from ray_buddha.commands.compare import compare
-from ray_buddha.config import load_config
+from ray_buddha.config import flatten, load_config
 from ray_buddha.errors import UserError
+from ray_buddha.pipelines.compare.bench import Bench
+from ray_buddha.pipelines.compare.rows import choose_rows
+from ray_buddha.pipelines.compare.setups import Setups, share_out
 from ray_buddha.pipelines.compare.splits import by_photo, deal
 from ray_buddha.pipelines.journal import StoredJournal
 from ray_buddha.pipelines.prepare import load_dataset
@@ -80,6 +84,36 @@ def test_finished_rows_are_not_run_again(comparison, catalogue, tmp_path, monkey
     assert not (tmp_path / "copy" / "recognition.csv").exists()
 
 
+def test_rows_outlast_the_cache_but_not_a_changed_general_set(catalogue, tmp_path, monkeypatch):
+    general = write_sample(tmp_path / "general", statues=20, seed=1)
+    epochs = epochs_run(monkeypatch)
+
+    def epochs_with(cache):
+        epochs.clear()
+        settings = {"run.work": str(tmp_path / cache), "recognition.general_set": str(general)}
+        run(catalogue, tmp_path / "out", "default", tasks=["recognition"], **settings)
+        return len(epochs)
+
+    assert epochs_with("first") and not epochs_with("second")
+    write_sample(tmp_path / "general", statues=20, seed=2)
+    assert epochs_with("second")
+
+
+def test_no_row_learns_a_test_label(catalogue, tmp_path):
+    ours, paper = share_out("tiny", dict(flatten(QUICK)))
+    config = load_config("tiny", overrides=ours)
+    dataset = load_dataset(catalogue, config)
+    wrong = {"year_from": 300, "year_to": 300, "label": "Nobody"}
+    entries = [replace(e, **wrong) if e.split == TEST else e for e in dataset.entries]
+
+    def answers(dataset):
+        bench = Bench(dataset, Setups(config, paper), str(tmp_path), probed=False)
+        rows = choose_rows("median,nearest,gcnboost,commonest")
+        return [[(o.year, o.label) for o in bench.run(row).outcomes] for row in rows]
+
+    assert answers(dataset) == answers(replace(dataset, entries=entries))
+
+
 def test_it_resumes_its_own_run_and_no_other(catalogue, tmp_path, monkeypatch):
     source = shutil.copytree(catalogue.parent, tmp_path / "source") / catalogue.name
     epochs = epochs_run(monkeypatch, interrupt=True)
@@ -112,6 +146,8 @@ def test_folds_test_each_statue_once_and_keep_it_whole(catalogue, tmp_path):
 def test_mistakes_get_a_message(catalogue, tmp_path):
     with pytest.raises(UserError, match="2 or more"):
         run(catalogue, tmp_path, "median", folds=1)
+    with pytest.raises(UserError, match="100,000 folds need as many labelled statues"):
+        run(catalogue, tmp_path, "median", folds=100_000)
     with pytest.raises(UserError, match="nothing to compare: for dating"):
         run(catalogue, tmp_path, "median", tasks=["recognition"])
     (tmp_path / "results.md").write_text("my notes")

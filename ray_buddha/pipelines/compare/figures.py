@@ -12,11 +12,12 @@ from matplotlib.ticker import MaxNLocator
 
 from ray_buddha.dataset.dataset import Dataset
 from ray_buddha.evaluation.metrics import interval
-from ray_buddha.evaluation.outcomes import Outcome, middle
+from ray_buddha.evaluation.outcomes import Outcome, middle, years_spanned
 from ray_buddha.images.quality import QUALITY_NAME, quality
 from ray_buddha.images.views import make_view
 from ray_buddha.models.losses.closeness import log_neighbours
 from ray_buddha.pipelines.compare.results import Cells, FeatureMaps
+from ray_buddha.pipelines.pages import BLUE, GOLD, GREY
 from ray_buddha.training.targets import EXACT_SIGMA, sample
 
 # Each row's outcomes for the same statues, in the same order.
@@ -25,7 +26,6 @@ Answers = Mapping[str, Sequence[Outcome]]
 QUALITY_BINS = 5
 QUALITY_STATUES, HEAT_MAP_STATUES, SHOWN_PHOTOS = 2000, 300, 8
 PHOTO_SIDE = 224
-GOLD, BLUE, GREY = "#b07d1e", "#3d6480", "#a89f91"
 
 
 def error_by_quality(dataset: Dataset, answers: Answers) -> Figure:
@@ -60,7 +60,7 @@ def heat_maps(answers: Answers) -> Figure:
     kept = sample(list(range(len(statues))), HEAT_MAP_STATUES)
     kept.sort(key=lambda place: middle(statues[place].entry))
     entries = [statues[place].entry for place in kept]
-    spans = torch.tensor([(e.year_to or 0) - (e.year_from or 0) for e in entries])
+    spans = torch.tensor([years_spanned(entry) for entry in entries])
     sigma, pairs = (spans / 4).clamp_min(EXACT_SIGMA), torch.tensor(True)
     labels = [middle(entry) for entry in entries]
     panels = {"p: the labels": labels} | {

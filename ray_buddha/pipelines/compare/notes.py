@@ -30,24 +30,29 @@ def table_notes(task: Task, rows: Sequence[Row], bench: Bench, folds: int | None
 
 
 def _dating(rows: Sequence[Row], bench: Bench) -> list[str]:
-    notes, trunk = [], bench.config(rows[-1]).dating.trunk
+    settings = bench.config(rows[-1]).dating
+    notes, trunk = [], settings.trunk
     if not bench.setups.has_own_dating_trunk:
         notes.append(
             f"No ArcFace file was given (dating.trunk.weights), so the paper's rows run on our "
             f"default's trunk, {trunk.name}."
         )
-    if trunk.frozen and "reg" in "".join(row.name for row in rows):
+    elif trunk.weights == "none":
+        notes.append(f"The paper's trunk, {trunk.name}, starts from scratch and not from ArcFace.")
+    if trunk.frozen and any("reg" in row.name for row in rows):
         notes.append(
             "That trunk is frozen, and the paper's R acts on features alone, so here it has no "
             "gradient. Rows with R differ only in that undated photos fill their batches and shape "
             "their projection. The frozen backbone and E are the same model."
         )
+    if all(row.method in ("nearest", "gaussian-process", "ssdkl") for row in rows):
+        return notes
     entries = [bench.dataset.entries[row] for row in bench.dataset.rows(TRAIN, VALIDATION)]
     dated = [entry for entry in entries if entry.is_dated]
     exact = sum(entry.year_from == entry.year_to for entry in dated)
     notes.append(
-        f"The paper's E learns from exact years alone: {exact:,} of {len(dated):,} dated "
-        "training photos."
+        f"The paper's daters train for {counted(settings.schedule.epochs, 'epoch')}. Their E "
+        f"learns from exact years alone: {exact:,} of {len(dated):,} dated training photos."
     )
     return notes
 

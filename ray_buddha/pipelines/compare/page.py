@@ -1,7 +1,5 @@
 """The tables and the figures on one page, which needs no other file."""
 
-import base64
-import io
 from collections.abc import Iterator, Sequence
 
 from matplotlib.figure import Figure
@@ -11,7 +9,7 @@ from ray_buddha.pipelines.compare import figures
 from ray_buddha.pipelines.compare.results import Results, tested
 from ray_buddha.pipelines.compare.rows import DEFAULT, FULL_DATER
 from ray_buddha.pipelines.compare.tables import Table
-from ray_buddha.templating import template
+from ray_buddha.pipelines.pages import data_uri, page
 
 QUALITY = "Each point is a fifth of the test statues, with its 95% interval. Higher is sharper."
 HEAT_MAPS = (
@@ -27,11 +25,10 @@ SALIENCY = "Test photos. Brighter cells are more salient. The local branch gets 
 
 def render_page(dataset: Dataset, results: Results, tables: Sequence[Table]) -> str:
     shown = [
-        {"title": title, "caption": caption, "png": _encoded(figure)}
+        {"title": title, "caption": caption, "picture": data_uri(figure, "png")}
         for title, caption, figure in _figures(dataset, results)
     ]
-    page = template(__package__, "figures.html")
-    return page.render(tables=tables, figures=shown, default=DEFAULT)
+    return page("figures.html").render(tables=tables, figures=shown, default=DEFAULT)
 
 
 def _figures(dataset: Dataset, results: Results) -> Iterator[tuple[str, str, Figure]]:
@@ -51,8 +48,3 @@ def _figures(dataset: Dataset, results: Results) -> Iterator[tuple[str, str, Fig
             yield f"t-SNE: {row.title}", MAPS, figures.feature_maps(first.maps)
         if first.cells:
             yield f"Saliency: {row.title}", SALIENCY, figures.saliency(dataset, first.cells)
-
-
-def _encoded(figure: Figure) -> str:
-    figure.savefig(buffer := io.BytesIO(), format="png", dpi=110)
-    return base64.b64encode(buffer.getvalue()).decode()

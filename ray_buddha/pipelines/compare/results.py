@@ -5,6 +5,7 @@ from pydantic import BaseModel
 from ray_buddha.catalogue.entry import TEST
 from ray_buddha.evaluation.outcomes import Outcome
 from ray_buddha.pipelines.compare.rows import Row
+from ray_buddha.pipelines.planning import has_label
 
 
 class Cost(BaseModel):
@@ -50,6 +51,5 @@ def tested(row: Row, results: list[Result]) -> list[Outcome]:
         outcome
         for result in results
         for outcome in result.outcomes
-        if outcome.entry.split == TEST
-        and (outcome.entry.is_dated if row.task == "dating" else outcome.entry.label)
+        if outcome.entry.split == TEST and has_label(outcome.entry, row.task)
     ]

@@ -1,6 +1,7 @@
 """Every row on every split, then the tables and the page."""
 
 from collections.abc import Sequence
+from itertools import count
 
 from ray_buddha import storage
 from ray_buddha.catalogue.entry import TEST
@@ -14,7 +15,7 @@ from ray_buddha.pipelines.compare.notes import AGREEMENT, table_notes
 from ray_buddha.pipelines.compare.page import render_page
 from ray_buddha.pipelines.compare.results import Result, Results
 from ray_buddha.pipelines.compare.rows import DEFAULT, Row
-from ray_buddha.pipelines.compare.scores import Reference, agreement, line
+from ray_buddha.pipelines.compare.scores import agreement, line
 from ray_buddha.pipelines.compare.setups import Setups
 from ray_buddha.pipelines.compare.splits import by_photo, deal, has_related_photos
 from ray_buddha.pipelines.compare.tables import Table
@@ -36,8 +37,7 @@ def run_comparison(
         notes = table_notes(task, [row for row in rows if row.task == task], first, folds)
         notes += [failure for row, failure in failures if row.task == task]
         tables.append(_table(task, [pair for pair in results if pair[0].task == task], notes))
-    probed = [(row, found[0].cells) for row, found in results if not row.by_photo]
-    if lines := [agreement(row, cells) for row, cells in probed if cells]:
+    if lines := [agreement(row, found[0].cells) for row, found in results if found[0].cells]:
         tables.append(Table("glsa", "GLSA's agreement with its teacher", lines, [AGREEMENT]))
     with progress("Drawing the figures"):
         save(to, tables, render_page(dataset, results, tables))
@@ -45,13 +45,15 @@ def run_comparison(
 
 
 def _possible(rows: Sequence[Row], splits: dict[bool, list[Dataset]], setups: Setups) -> list[Row]:
-    reasons = {
-        (row.task, row.by_photo): _obstacle(row.task, splits.get(row.by_photo), setups)
-        for row in rows
-    }
+    def why_not(task: Task, loose: bool) -> str | None:
+        if loose not in splits:
+            return "for by-photo, no photos share a statue or a group"
+        return (reason := _obstacle(task, splits[loose], setups)) and f"for {task}, {reason}"
+
+    kinds = dict.fromkeys((row.task, row.by_photo) for row in rows)
+    reasons = {kind: why_not(*kind) for kind in kinds}
     possible = [row for row in rows if not reasons[row.task, row.by_photo]]
-    told = {task: reason for (task, loose), reason in reasons.items() if not (loose and possible)}
-    text = "; ".join(f"for {task}, {reason}" for task, reason in told.items() if reason)
+    text = "; ".join(dict.fromkeys(filter(None, reasons.values())))
     if not possible:
         raise UserError(f"There is nothing to compare: {text}. `ray-buddha check` shows each row.")
     if text:
@@ -59,11 +61,9 @@ def _possible(rows: Sequence[Row], splits: dict[bool, list[Dataset]], setups: Se
     return possible
 
 
-def _obstacle(task: Task, splits: list[Dataset] | None, setups: Setups) -> str | None:
+def _obstacle(task: Task, splits: list[Dataset], setups: Setups) -> str | None:
     if task not in setups.ours.tasks:
         return "the setting `tasks` does not name it"
-    if splits is None:
-        return "no photos share a statue or a group, so a split by photo is the usual one"
     if reason := next(filter(None, (obstacle(split, task) for split in splits)), None):
         return reason
     if not any(has_label(s.entries[row], task) for s in splits for row in s.rows(TEST)):
@@ -77,6 +77,7 @@ def _run_all(
     """A split at a time, so that its rows share their work and memory holds only one split's."""
     found: list[list[Result]] = [[] for _ in rows]
     failures: dict[int, str] = {}
+    steps, total = count(1), sum(len(splits[row.by_photo]) for row in rows)
     for loose, datasets in splits.items():
         for fold, dataset in enumerate(datasets, 1):
             bench = Bench(dataset, setups, folder, probed=fold == 1 and not loose)
@@ -84,7 +85,7 @@ def _run_all(
             for place, row in enumerate(rows):
                 if row.by_photo != loose or place in failures:
                     continue
-                say(f"{row.task.capitalize()}{where}: {row.title}")
+                say(f"[{next(steps)}/{total}] {row.task.capitalize()}{where}: {row.title}")
                 try:
                     found[place].append(bench.run(row))
                 except Diverged as error:
@@ -95,7 +96,7 @@ def _run_all(
 
 
 def _table(task: Task, results: Results, notes: list[str]) -> Table:
-    default = next((Reference.of(*pair) for pair in results if pair[0].name == DEFAULT), None)
+    default = next((found for row, found in results if row.name == DEFAULT), None)
     lines = [
         line(row, found, None if row.name == DEFAULT or row.by_photo else default)
         for row, found in results

@@ -1,7 +1,6 @@
 """From a row's results to its figures, each with a 95% interval over statues."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,18 +13,8 @@ from ray_buddha.pipelines.compare.rows import Row
 from ray_buddha.pipelines.compare.tables import CLASS, Estimate, Line
 
 
-@dataclass(frozen=True)
-class Reference:
-    """The default's score on each statue, for paired differences."""
-
-    scores: dict[int, float]
-
-    @classmethod
-    def of(cls, row: Row, results: list[Result]) -> "Reference":
-        return cls({outcome.rows[0]: _score(row, outcome) for outcome in tested(row, results)})
-
-
-def line(row: Row, results: list[Result], reference: Reference | None) -> Line:
+def line(row: Row, results: list[Result], default: list[Result] | None) -> Line:
+    """`default` holds the results, on the same statues, that this row's are paired with."""
     outcomes = tested(row, results)
     # The guesses are rows of their own, so the card need not hold them.
     metrics = measure(Card.model_construct(identity=row.name), outcomes)
@@ -39,8 +28,9 @@ def line(row: Row, results: list[Result], reference: Reference | None) -> Line:
         for name in names
         if (value := getattr(found, name)) is not None
     }
-    if reference:
-        gaps = [_score(row, outcome) - reference.scores[outcome.rows[0]] for outcome in outcomes]
+    if default:
+        beside = {outcome.rows[0]: _score(row, outcome) for outcome in tested(row, default)}
+        gaps = [_score(row, outcome) - beside[outcome.rows[0]] for outcome in outcomes]
         figures["mae_gap" if metrics.dating else "top1_gap"] = _mean(gaps)
     if metrics.dating:
         figures["n_exact"] = Estimate(metrics.dating.n_exact)

@@ -6,6 +6,7 @@ from ray_buddha.catalogue.entry import TEST, TRAIN, Entry
 from ray_buddha.catalogue.splits import assign_folds, assign_splits
 from ray_buddha.config import Config
 from ray_buddha.dataset.dataset import Dataset
+from ray_buddha.errors import UserError
 
 
 def deal(dataset: Dataset, config: Config, folds: int | None) -> list[Dataset]:
@@ -13,6 +14,11 @@ def deal(dataset: Dataset, config: Config, folds: int | None) -> list[Dataset]:
     if folds is None:
         return [dataset]
     rows = dataset.rows()
+    statues = map(dataset.entry_of, dataset.statues(rows))
+    if folds > (labelled := sum(entry.is_dated or bool(entry.label) for entry in statues)):
+        raise UserError(
+            f"{folds:,} folds need as many labelled statues, and there are {labelled:,}."
+        )
     dealt = assign_folds([dataset.entries[row] for row in rows], folds, config.seed)
     fold_of = dict(zip(rows, dealt, strict=True))
     everything = range(len(dataset.entries))

@@ -1,15 +1,17 @@
 """From a dataset and a space to the best settings, and a model trained with them."""
 
+from ray_buddha import __version__
 from ray_buddha.config import Config
 from ray_buddha.dataset.dataset import Dataset
-from ray_buddha.pipelines.fitting import check_workers
+from ray_buddha.dataset.shards import digest
+from ray_buddha.pipelines.identity import outside_inputs, photos_and_labels
 from ray_buddha.pipelines.planning import settle
 from ray_buddha.pipelines.train import train_model
 from ray_buddha.pipelines.tune.dimensions import Point, Space
 from ray_buddha.pipelines.tune.ledger import MODEL, Ledger
 from ray_buddha.pipelines.tune.results import best_settings, write_results
 from ray_buddha.pipelines.tune.search import run_study
-from ray_buddha.pipelines.tune.study import plan_studies
+from ray_buddha.pipelines.tune.study import Study, plan_studies
 from ray_buddha.pipelines.tune.trials import Verdict, judge
 
 
@@ -20,8 +22,7 @@ def tune_model(
     # Unless told otherwise, a search spreads over its trials, and only the final model over GPUs.
     settled = settle(config.changed({"run.workers": config.run.workers or 1}), dataset)
     studies = plan_studies(dataset, settled, space)
-    check_workers([lesson for study in studies for lesson in study.lessons.values()], settled)
-    ledger.begin(dataset, settled, studies, overwrite=overwrite)
+    ledger.begin(_subject(dataset, settled, studies), overwrite=overwrite)
 
     statues = [entry.object for entry in dataset.entries]
     verdicts = [judge(s.space, run_study(s, ledger, trials), statues) for s in studies]
@@ -33,3 +34,14 @@ def tune_model(
         train_model(dataset, best, ledger.path(MODEL))
         ledger.note_model(best)
     return settings, verdicts
+
+
+def _subject(dataset: Dataset, config: Config, studies: list[Study]) -> dict[str, str]:
+    lessons = [lesson for study in studies for lesson in study.lessons.values()]
+    return {
+        "another version of ray-buddha": __version__,
+        "other settings": digest(config.model_dump_json(exclude={"run"})),
+        "other photos or labels": photos_and_labels(dataset),
+        "another space": digest([study.space for study in studies]),
+        "other starting weights or another general set": digest(*map(outside_inputs, lessons)),
+    }

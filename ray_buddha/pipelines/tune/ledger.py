@@ -9,23 +9,17 @@ lose the trials since its last snapshot, and allow no more trials than were firs
 """
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, ValidationError
 
-from ray_buddha import __version__, storage
+from ray_buddha import storage
 from ray_buddha.config import Config
-from ray_buddha.dataset.dataset import Dataset
 from ray_buddha.dataset.shards import digest
 from ray_buddha.errors import UserError
 from ray_buddha.inference import folder as model_folder
 from ray_buddha.models.settings import Task
 from ray_buddha.pipelines.tune.trials import Trial
-
-if TYPE_CHECKING:
-    from ray_buddha.pipelines.tune.study import Study
 
 MANIFEST, TRIALS, MODEL = "search.json", "trials", "model"
 BEST, TABLE, PAGE = "best.yaml", "trials.csv", "search.html"
@@ -53,11 +47,9 @@ class Ledger:
         storage.check_writable(self.folder)
         model_folder.check_destination(self.path(MODEL), overwrite=True)
 
-    def begin(
-        self, dataset: Dataset, config: Config, studies: Sequence["Study"], *, overwrite: bool
-    ) -> None:
+    def begin(self, subject: dict[str, str], *, overwrite: bool) -> None:
         """Go on with the same search, or start one. Another is replaced only with `overwrite`."""
-        subject, found = _subject(dataset, config, studies), self._manifest()
+        found = self._manifest()
         if found and found.subject == subject:
             return
         if found and not overwrite:
@@ -107,16 +99,3 @@ class Ledger:
 
     def _write(self, manifest: _Manifest) -> None:
         storage.write_bytes(self.path(MANIFEST), manifest.model_dump_json(indent=2).encode())
-
-
-def _subject(dataset: Dataset, config: Config, studies: Sequence["Study"]) -> dict[str, str]:
-    lessons = [lesson for study in studies for lesson in study.lessons.values()]
-    return {
-        "another version of ray-buddha": __version__,
-        "other settings": digest(config.model_dump_json(exclude={"run"})),
-        "other photos or labels": digest(dataset.entries, [p and p.key for p in dataset.photos]),
-        "another space": digest([study.space for study in studies]),
-        "other starting weights or another general set": digest(
-            [(x.inputs.trunk.name, sum(map(len, x.teacher_parts))) for x in lessons]
-        ),
-    }

@@ -1,7 +1,5 @@
 """A search's page: its history, each key's importance and its slice plot, in one file."""
 
-import base64
-import io
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -12,14 +10,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from ray_buddha.pipelines.pages import GOLD, GREY, INK, data_uri, page
 from ray_buddha.pipelines.train import MODEL_NAMES
 from ray_buddha.pipelines.tune.dimensions import Span, contains, distributions, to_optuna
 from ray_buddha.pipelines.tune.trials import MEASURES, Trial, Verdict, short, shown
-from ray_buddha.templating import template
 
 # With fewer scored trials, importances are noise.
 FEWEST_TO_RANK = 8
-GOLD, GREY, INK = "#b07d1e", "#a89f91", "#26221d"
 
 
 def render_page(verdicts: Sequence[Verdict], best: str) -> str:
@@ -34,8 +31,8 @@ def render_page(verdicts: Sequence[Verdict], best: str) -> str:
         }
         for verdict in verdicts
     ]
-    page = template(__package__, "search.html", short=short, shown=shown)
-    return page.render(studies=studies, best=best, fewest=FEWEST_TO_RANK)
+    template = page("search.html", short=short, shown=shown)
+    return template.render(studies=studies, best=best, fewest=FEWEST_TO_RANK)
 
 
 def importance(verdict: Verdict) -> dict[str, float]:
@@ -111,5 +108,4 @@ def _scatter(verdict: Verdict, place: Callable[[Trial], Any], size: tuple[float,
 def _picture(axes: Axes) -> str:
     figure = axes.figure
     assert isinstance(figure, Figure)
-    figure.savefig(svg := io.BytesIO(), format="svg", metadata={"Date": None})
-    return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
+    return data_uri(figure, "svg")

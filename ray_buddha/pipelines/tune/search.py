@@ -4,8 +4,6 @@ import io
 import math
 import uuid
 from contextlib import redirect_stdout, suppress
-from dataclasses import dataclass
-from typing import Any
 
 from ray import tune
 
@@ -15,13 +13,13 @@ from ray_buddha.console import say
 from ray_buddha.dataset.shards import digest
 from ray_buddha.errors import UserError
 from ray_buddha.pipelines import cluster
-from ray_buddha.pipelines.experiments import Record, recording
-from ray_buddha.pipelines.monitoring import meters
-from ray_buddha.pipelines.spread import GPU_SHARE
+from ray_buddha.pipelines.experiments import recording
 from ray_buddha.pipelines.train import MODEL_NAMES
 from ray_buddha.pipelines.tune.board import Board
 from ray_buddha.pipelines.tune.ledger import Ledger
-from ray_buddha.pipelines.tune.running import RECORD, TrialRunner, record_in
+from ray_buddha.pipelines.tune.recorder import Recorder
+from ray_buddha.pipelines.tune.running import TrialRunner
+from ray_buddha.pipelines.tune.slots import plan_slots
 from ray_buddha.pipelines.tune.steering import Proposer, Pruner
 from ray_buddha.pipelines.tune.study import Study
 from ray_buddha.pipelines.tune.trials import DEFAULT, MEASURES, Trial, short
@@ -29,31 +27,6 @@ from ray_buddha.pipelines.workspace import work_folder
 
 # A median of fewer trials is too rough to stop another by.
 SPARED = 4
-# Trials that all start at once learn nothing from one another, however large the cluster.
-FEWEST_WAVES = 3
-# The actor of a trial on Ray Train only waits, and Tune wants it to reserve something.
-WAITING_CPU = 0.01
-
-
-@dataclass(frozen=True)
-class Slots:
-    """How many trials run at once, and what each reserves."""
-
-    count: int
-    cpu: float
-    gpu: float = 0
-
-
-def plan_slots(study: Study, trials: int, *, cpus: int, node_cpus: int, gpus: int) -> Slots:
-    run, most = study.config.run, math.ceil(trials / FEWEST_WAVES)
-    if (workers := run.workers or 1) > 1:
-        # Tune does not count Train's workers. On CPUs, one trial's workers take all the cores.
-        return Slots(max(1, min(most, gpus // workers)) if run.gpus else 1, WAITING_CPU)
-    if run.gpus:
-        share = GPU_SHARE if study.frozen else 1
-        return Slots(max(1, min(most, cpus, int(gpus / share))), 1, share)
-    count = min(most, cpus)
-    return Slots(count, max(1, min(node_cpus, cpus // count)))
 
 
 def run_study(study: Study, ledger: Ledger, wanted: int, *, spared: int = SPARED) -> list[Trial]:
@@ -69,7 +42,7 @@ def run_study(study: Study, ledger: Ledger, wanted: int, *, spared: int = SPARED
         say(f"Resuming: {len(earlier)} of them have ended already.")
     if missing:
         with recording(study.config, ledger.folder, digest(ledger.folder, study.task)) as record:
-            _run_trials(study, _Recorder(ledger, board, record), missing, spared)
+            _run_trials(study, Recorder(ledger, board, record), missing, spared)
 
     trials = sorted(board.ended(), key=lambda trial: trial.number)
     if trials and trials[0].number == DEFAULT and trials[0].state == "failed":
@@ -83,7 +56,7 @@ def run_study(study: Study, ledger: Ledger, wanted: int, *, spared: int = SPARED
     return trials
 
 
-def _run_trials(study: Study, recorder: "_Recorder", count: int, spared: int) -> None:
+def _run_trials(study: Study, recorder: Recorder, count: int, spared: int) -> None:
     run, earlier = study.config.run, recorder.board.ended()
     cluster.connect(run.workers or 1)
     cluster.silence_ray()
@@ -118,46 +91,12 @@ def _run_trials(study: Study, recorder: "_Recorder", count: int, spared: int) ->
         # Even at its quietest, Tune prints a banner where our results belong.
         with recorder.board.live(), cluster.interruptible(), redirect_stdout(io.StringIO()):
             tuner.fit()
+    except tune.TuneError as error:
+        # Tune wraps what the recorder raises, such as a full disk, in the text of a traceback.
+        if isinstance(error.__context__, OSError):
+            raise error.__context__ from None
+        raise
     finally:
         # The workers of a pruned trial may still be writing there.
         with suppress(OSError):
             storage.remove(scratch)
-
-
-class _Recorder(tune.Callback):
-    def __init__(self, ledger: Ledger, board: Board, record: Record) -> None:
-        self.ledger, self.board, self.record = ledger, board, record
-        for place, trial in enumerate(board.ended(), 1):
-            record.add_trial(trial, place)
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Tune saves its callbacks for `Tuner.restore`, and MLflow's client cannot be pickled."""
-        return {}
-
-    def on_trial_start(self, iteration: int, trials: Any, trial: Any, **info: Any) -> None:
-        self.board.update(record_in(trial.config))
-
-    def on_trial_result(
-        self, iteration: int, trials: Any, trial: Any, result: dict[str, Any], **info: Any
-    ) -> None:
-        record = record_in(result)
-        (self.board.update if record.state == "running" else self._end)(record)
-
-    def on_trial_complete(self, iteration: int, trials: Any, trial: Any, **info: Any) -> None:
-        record = record_in(trial.last_result)
-        if record.state == "running":
-            self._end(record.changed(state="pruned"))
-
-    def on_trial_error(self, iteration: int, trials: Any, trial: Any, **info: Any) -> None:
-        record = record_in(trial.last_result if RECORD in trial.last_result else trial.config)
-        if record.state == "running":
-            self._end(record.changed(state="failed", note="Its process died, perhaps of memory."))
-
-    def _end(self, trial: Trial) -> None:
-        self.ledger.add(trial)
-        self.board.update(trial)
-        ended = self.board.ended()
-        self.record.add_trial(trial, len(ended))
-        scores = (t.score for t in ended if t.state == "finished" and t.score is not None)
-        done, best = len(ended) / self.board.total, min(scores, default=None)
-        meters().count_trial(trial.task, trial.state, done=done, best=best)

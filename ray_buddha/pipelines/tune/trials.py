@@ -16,6 +16,7 @@ State = Literal["running", "finished", "pruned", "diverged", "failed"]
 
 DEFAULT = 1
 MEASURES = {"dating": "held-out error in years", "recognition": "held-out Brier score"}
+_SCORED = {"dating": "an error of {:.4g} years", "recognition": "a Brier score of {:.4g}"}
 
 
 class Trial(BaseModel, frozen=True):
@@ -64,14 +65,14 @@ class Verdict:
 
     def explanation(self) -> str:
         best, default = self.best, self.default
-        measure = f"a {MEASURES[self.task]} of {best.score:.4g}"
+        measure = _SCORED[self.task].format(best.score)
         if best == default:
             return f"The default stands: no trial finished below it, at {measure}."
         if self.gain is None:
             return f"Trial {best.number} wins with {measure}. The default {default.state}."
         figures = (
-            f"{measure} against the default's {default.score:.4g}, a gain of {self.gain:.2g} "
-            f"with a standard error of {self.standard_error:.2g}"
+            f"{measure} against the default's {default.score:.4g}, a gain of {self.gain:.3g} "
+            f"with a standard error of {self.standard_error:.3g}"
         )
         if self.chosen == best:
             return f"Trial {best.number} wins with {figures}."

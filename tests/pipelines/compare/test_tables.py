@@ -5,7 +5,7 @@ from ray_buddha.catalogue.entry import TEST, Entry
 from ray_buddha.evaluation.outcomes import Outcome
 from ray_buddha.pipelines.compare.results import Cells, Result
 from ray_buddha.pipelines.compare.rows import choose_rows
-from ray_buddha.pipelines.compare.scores import Reference, agreement, line
+from ray_buddha.pipelines.compare.scores import agreement, line
 from ray_buddha.pipelines.compare.tables import CLASS, Estimate, Line, Table
 
 
@@ -23,7 +23,7 @@ def folds(*years):
 
 def test_folds_are_pooled_and_paired_with_the_default():
     (row,) = choose_rows("no-c")
-    figures = line(row, folds(1220, 1110), Reference.of(row, folds(1190, 1100))).figures
+    figures = line(row, folds(1220, 1110), folds(1190, 1100)).figures
     values = {name: figures[name].value for name in ("n", "mae", "mae_exact", "range_error")}
     assert values == {"n": 2, "mae": 40, "mae_exact": 20, "range_error": 15}
     assert figures["coverage_90"].value == 0.5

@@ -1,6 +1,7 @@
 """Searches on a real Ray."""
 
 import csv
+import errno
 import shutil
 import signal
 import subprocess
@@ -134,6 +135,19 @@ def test_overwrite_starts_again_and_each_model_has_its_own_score(
     assert both.verdicts["recognition"].default.score < 2 < both.verdicts["dating"].default.score
     assert {"dating.length_scale", "recognition.proximity"} <= both.best.keys()
     assert both.model.metrics.model != search.model.metrics.model
+
+
+def test_a_full_disk_is_not_wrapped_in_a_traceback(plan, tmp_path, monkeypatch):
+    def full(ledger, trial):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Ledger, "add", full)
+    (study,) = plan("dater")
+    cluster.connect()
+    before = reserved()
+    with pytest.raises(OSError, match="No space left"):
+        run_study(study, Ledger(str(tmp_path)), 1)
+    eventually(lambda: reserved() <= before)
 
 
 def test_a_folder_with_other_files_is_refused(sample_catalogue, tmp_path):

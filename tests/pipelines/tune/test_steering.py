@@ -5,7 +5,7 @@ from statistics import median
 import pytest
 
 from ray_buddha.pipelines.tune.running import PERCENT, RECORD, SCORE, record_in
-from ray_buddha.pipelines.tune.search import Slots, plan_slots
+from ray_buddha.pipelines.tune.slots import Slots, plan_slots
 from ray_buddha.pipelines.tune.steering import Proposer, Pruner
 from ray_buddha.pipelines.tune.trials import Trial
 

@@ -1,1 +1,0 @@
-../ray_buddha/pipelines/tune/spaces/both.yaml
