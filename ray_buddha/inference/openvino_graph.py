@@ -1,10 +1,12 @@
 """Networks on a CPU, through OpenVINO."""
 
+import math
 import tempfile
 import threading
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +20,8 @@ if TYPE_CHECKING:
 
 # Threads get more done on a picture each than together on one, up to what a batch can feed.
 MOST_STREAMS = 8
+# Streams are idle when a batch fills no more than this share of them.
+IDLE_SHARE = 0.75
 
 # OpenVINO builds its table of NumPy types on first use, and lets go of the GIL while it does.
 # Two threads that get there together wait for each other for ever, so it is built here.
@@ -25,35 +29,58 @@ _ = openvino.Tensor(openvino.Type.f32, [1]).data
 
 
 class Graph:
-    """Runs one photo at a time, so that no answer depends on the rest of its batch."""
+    """Runs one picture at a time, so that no answer depends on the rest of its batch.
+
+    A batch is dealt to streams, each with its own threads. A few pictures would leave streams idle,
+    so they get all the threads in turn, which gives the same numbers sooner.
+    """
 
     def __init__(self, xml: bytes, weights: bytes, threads: int, *, exact: bool) -> None:
-        core = openvino.Core()
-        streams = min(threads, MOST_STREAMS)
+        model = openvino.Core().read_model(xml, weights)
+        # Compiling merges operations, and with them their names.
+        self._inputs = [port.get_any_name() for port in model.inputs]
+        self._outputs = [port.get_any_name() for port in model.outputs]
+        self._dealt = _Streams(model, threads, min(threads, MOST_STREAMS), exact)
+        self._in_turn = _Streams(model, threads, 1, exact)
+        self._callers: set[int] = set()
+
+    def __call__(self, batch: Arrays) -> Arrays:
+        pictures = list(zip(*(batch[name] for name in self._inputs), strict=True))
+        places = math.ceil(len(pictures) / self._dealt.count) * self._dealt.count
+        idle = not self._callers and len(pictures) <= IDLE_SHARE * places
+        self._callers.add(threading.get_ident())
+        try:
+            results = (self._in_turn if idle else self._dealt).run(pictures)
+        finally:
+            self._callers.remove(threading.get_ident())
+        outputs = map(np.concatenate, zip(*results, strict=True))
+        return dict(zip(self._outputs, outputs, strict=True))
+
+
+class _Streams:
+    """Compiled on first use, which takes a second."""
+
+    def __init__(self, model: openvino.Model, threads: int, count: int, exact: bool) -> None:
         options: dict[str, Any] = {
             "INFERENCE_NUM_THREADS": threads,
-            "NUM_STREAMS": streams,
+            "NUM_STREAMS": count,
             "ENABLE_CPU_PINNING": False,
         }
         if exact:
             # Otherwise OpenVINO computes in 16 bits where the processor is faster at that.
             options["INFERENCE_PRECISION_HINT"] = "f32"
-        model = core.read_model(xml, weights)
-        # Compiling merges operations, and with them their names.
-        self._inputs = [port.get_any_name() for port in model.inputs]
-        self._outputs = [port.get_any_name() for port in model.outputs]
-        self._model = core.compile_model(model, "CPU", options)
-        self._local = threading.local()
-        self._map = ThreadPoolExecutor(streams, "stream").map if streams > 1 else map
+        self.count = count
+        self._compiled = cache(lambda: openvino.Core().compile_model(model, "CPU", options))
+        self._compiling, self._local = threading.Lock(), threading.local()
+        self._map = ThreadPoolExecutor(count, "stream").map if count > 1 else map
 
-    def __call__(self, batch: Arrays) -> Arrays:
-        results = self._map(self._infer, zip(*(batch[name] for name in self._inputs), strict=True))
-        outputs = map(np.concatenate, zip(*results, strict=True))
-        return dict(zip(self._outputs, outputs, strict=True))
+    def run(self, pictures: Sequence[tuple[Any, ...]]) -> list[Any]:
+        return list(self._map(self._infer, pictures))
 
     def _infer(self, inputs: tuple[Any, ...]) -> Any:
         if not hasattr(self._local, "request"):
-            self._local.request = self._model.create_infer_request()
+            with self._compiling:
+                self._local.request = self._compiled().create_infer_request()
         return self._local.request.infer([array[None] for array in inputs]).to_tuple()
 
 
