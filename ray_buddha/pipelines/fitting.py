@@ -50,22 +50,16 @@ def fit_lessons(
     lessons: Sequence[Lesson], config: Config, folder: str, listener: Listener
 ) -> dict[str, bytes]:
     """Each model's weights. A run goes on from the checkpoints that it finds in `folder`."""
-    check_workers(lessons, config)
-    streams = any(must_stream(lesson, config.run.hold_mb) for lesson in lessons)
-    if (config.run.workers or 1) == 1 and not streams and not cluster.on_cluster():
-        _teach_all(lessons, config, StoredJournal(folder, listener), {})
-    else:
+    run = config.run
+    # A lone CPU worker decodes for itself. A GPU would wait for that, so Ray Data feeds it.
+    needs_feeding = run.gpus and any(must_stream(lesson, run.hold_mb) for lesson in lessons)
+    if (run.workers or 1) > 1 or needs_feeding or cluster.on_cluster():
         fit_on_workers(lessons, config, folder, listener)
+    else:
+        _teach_all(lessons, config, StoredJournal(folder, listener), {})
     return {
         x.task: storage.read_bytes(storage.join(folder, f"{x.task}.safetensors")) for x in lessons
     }
-
-
-def check_workers(lessons: Sequence[Lesson], config: Config) -> None:
-    workers = config.run.workers or 1
-    if any(len(lesson.targets.rows) < 2 * workers for lesson in lessons):
-        raise UserError(f"There are too few training photos for {workers} workers.")
-    cluster.check_capacity(workers, gpus=bool(config.run.gpus))
 
 
 def fit_on_workers(

@@ -108,10 +108,15 @@ def settle(config: Config, dataset: Dataset) -> Config:
 
 def plan_lessons(dataset: Dataset, config: Config) -> list[Lesson]:
     """A lesson for each model of a settled config. Frozen features are ready afterwards."""
+    workers, gpus = config.run.workers or 1, bool(config.run.gpus)
     lessons = [_lesson(dataset, config, task) for task in config.tasks]
+    # Refusals come before the encoding, which may take hours.
+    if any(len(lesson.targets.rows) < 2 * workers for lesson in lessons):
+        raise UserError(f"There are too few training photos for {workers} workers.")
+    cluster.check_capacity(workers, gpus=gpus)
     for lesson in lessons:
         for parts in (lesson.parts, lesson.teacher_parts):
-            lesson.inputs.encode(parts, gpu=bool(config.run.gpus))
+            lesson.inputs.encode(parts, gpu=gpus)
     return lessons
 
 

@@ -11,7 +11,6 @@ from ray_buddha.evaluation.finishing import collection_files
 from ray_buddha.evaluation.report import render_report
 from ray_buddha.inference.folder import CONFIG, DETECTOR, METRICS, REPORT, save_model
 from ray_buddha.pipelines.assembly import Assembled, assemble
-from ray_buddha.pipelines.cluster import check_capacity
 from ray_buddha.pipelines.experiments import recording
 from ray_buddha.pipelines.fitting import fit_lessons
 from ray_buddha.pipelines.journal import StoredJournal
@@ -28,13 +27,11 @@ def train_model(dataset: Dataset, config: Config, to: str) -> Assembled:
         if reason := obstacle(dataset, task):
             say(f"No {MODEL_NAMES[task]} is trained: {reason}.")
     config = settle(config, dataset)
-    # Before the collection is encoded, which may take hours.
-    check_capacity(config.run.workers or 1, gpus=bool(config.run.gpus))
     lessons = plan_lessons(dataset, config)
     for lesson in lessons:
         say(_introduction(lesson))
 
-    identity = run_identity(dataset, config, to)
+    identity = _run_identity(dataset, config, lessons, to)
     folder = work_folder(config, "runs", identity)
     with recording(config, to, identity) as record:
         if history := StoredJournal(folder).history():
@@ -51,10 +48,12 @@ def train_model(dataset: Dataset, config: Config, to: str) -> Assembled:
     return model
 
 
-def run_identity(dataset: Dataset, config: Config, to: str) -> str:
+def _run_identity(dataset: Dataset, config: Config, lessons: list[Lesson], to: str) -> str:
     """Differs for any two runs that would learn differently, so that neither resumes the other."""
     keys = [photo and photo.key for photo in dataset.photos]
-    return digest(config.model_dump_json(exclude={"run"}), dataset.entries, keys, to, __version__)
+    trunks = [lesson.inputs.trunk.name for lesson in lessons]
+    settings = config.model_dump_json(exclude={"run"})
+    return digest(settings, dataset.entries, keys, trunks, to, __version__)
 
 
 def _introduction(lesson: Lesson) -> str:

@@ -8,9 +8,10 @@ import pytest
 from ray_buddha import Predictor, UserError, storage, train
 from ray_buddha.config import load_config
 from ray_buddha.inference.folder import open_model
-from ray_buddha.pipelines import tracking
+from ray_buddha.pipelines import cluster, tracking
 from ray_buddha.pipelines.prepare import survey
 from ray_buddha.sample import write_sample
+from ray_buddha.training import loop
 
 # Enough to run every stage, and no more.
 BRIEF = {
@@ -150,3 +151,22 @@ def test_the_default_trunk_trains_and_answers(catalogue, tmp_path, unavailable, 
     predictor = Predictor(model)
     assert predictor.card.networks["dating"].licence == "apache-2.0"
     assert predictor.predict(catalogue.parent / "images" / "0001.jpg").year is not None
+
+
+def test_a_lone_cpu_worker_streams_each_photo_once_an_epoch_with_no_ray(
+    catalogue, tmp_path, monkeypatch
+):
+    seen, augment = [], loop.augment
+
+    def watch(batch, kind):
+        seen.extend(batch["row"].tolist())
+        return augment(batch, kind)
+
+    monkeypatch.setattr(loop, "augment", watch)
+    monkeypatch.setattr(cluster, "connect", lambda *_: pytest.fail("Ray was started"))
+    edit(catalogue, lambda row: row | {"split": "train"})
+    schedule = {"epochs": 1, "min_steps": 0, "batch_size": 4}
+    settings = {"tasks": ["dating"], "run.hold_mb": 0, "dating.schedule": schedule}
+    train(catalogue, tmp_path / "model", preset="tiny", settings=settings)
+    # Up to a fifth is held out, and the last short batch is dropped.
+    assert len(seen) == len(set(seen)) >= 44
