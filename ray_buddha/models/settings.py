@@ -102,7 +102,9 @@ class RecognitionSettings(Strict):
     cells: int = setting(8, "How many cells the local branch gets.", ge=1)
     salient_share: float = setting(0.2, "The share of cells that the teacher marks.", gt=0, lt=1)
     glsa_width: int = setting(64, "GLSA's channels a cell.", ge=16, multiple_of=16)
-    teacher_photos: int = setting(192, "How many photos the teacher marks for GLSA.", ge=2)
+    teacher_photos: int | None = setting(
+        None, "How many photos the teacher marks for GLSA. By default an eighth: 64 to 256.", ge=2
+    )
     general_set: str | None = setting(None, "Other statues for GLSA to learn from: any SOURCE.")
     balance: float = setting(0.5, "A class weighs its size to the power of minus this.", ge=0, le=1)
     ridge: float = setting(1.0, "Noise on a pretrained trunk's features, as a ridge penalty.", ge=0)

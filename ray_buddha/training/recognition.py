@@ -70,7 +70,9 @@ class RecognitionRecipe(Recipe):
         return transformed(small, measure, self.device)
 
     def _marks(self) -> HeldFeed:
-        settings, photos = self.settings, self.settings.teacher_photos
+        settings = self.settings
+        # Marking a photo costs as much as encoding it, and GLSA gains little from many.
+        photos = settings.teacher_photos or min(max(len(self.targets.labelled) // 8, 64), 256)
         key = ("saliency", settings.local, photos, self._teacher_key)
         data = self.once(key, lambda: self.saliency(self.supply.load_for_teacher(photos))).data
         allowed = on_photo(data["extent"], settings.grid)
