@@ -28,6 +28,7 @@ bench: .venv/installed
 	@$(BIN)/python benchmarks/preparing.py "$(DATA)/floating-buddha" 490
 	@$(BIN)/python benchmarks/preparing.py "$(DATA)/large-photos" 200
 	@$(BIN)/python benchmarks/training.py "$(DATA)/floating-buddha"
+	@for proxy in $(wildcard $(DATA)/age-proxy/paper-mix.csv); do $(BIN)/python benchmarks/training.py $$proxy; done
 	@if command -v nvidia-smi >/dev/null; then $(BIN)/python benchmarks/step.py; fi
 
 .venv/installed: pyproject.toml

@@ -28,6 +28,8 @@ def fine_tune(rows, epochs, size):
 
     classes = sorted({row["label"] for row in rows if row["label"]})
     network = timm.create_model("efficientnet_b0.ra_in1k", True, num_classes=len(classes) or 1)
+    # timm scales a new classifier for a thousand classes. With a few, it starts far too large.
+    torch.nn.init.zeros_(network.get_classifier().weight)
     network.to(memory_format=torch.channels_last)
     normal = v2.Normalize(network.pretrained_cfg["mean"], network.pretrained_cfg["std"])
     plain = v2.Compose(
