@@ -32,7 +32,8 @@ from ray_buddha.pipelines.workspace import work_folder
 def load_dataset(source: storage.Location, config: Config, shards: str | None = None) -> Dataset:
     """The dataset to train on. Its problems are printed, and too many of them stop the run."""
     dataset = survey(source, config, fetch=True, shards=shards)
-    report_problems(dataset.entries, dataset.notes)
+    # The notes say how a catalogue was read, and so were given when a dataset was prepared.
+    report_problems(dataset.entries, [] if is_dataset(storage.absolute(source)) else dataset.notes)
     pairs = zip(dataset.entries, dataset.photos, strict=True)
     stop_if_mostly_unreadable([e if photo else replace(e, image=None) for e, photo in pairs])
     return dataset
