@@ -85,7 +85,7 @@ def tune(
     source: Source,
     to: Folder,
     space: Annotated[
-        str | None, Option(metavar="FILE", help="Or dater, or recogniser. By default, both.")
+        str | None, Option(metavar="FILE", help="A search space's file, dater or recogniser.")
     ] = None,
     trials: Annotated[int, Option(metavar="N", help="At most this many for each model.")] = 40,
     overwrite: Overwrite = False,

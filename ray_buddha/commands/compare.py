@@ -8,7 +8,7 @@ from ray_buddha import storage
 from ray_buddha.commands.options import Options, configure
 from ray_buddha.config import flatten, read_yaml
 from ray_buddha.errors import UserError
-from ray_buddha.pipelines.compare.folder import PAGE, as_markdown, check_destination
+from ray_buddha.pipelines.compare.folder import MARKDOWN, PAGE, as_markdown, check_destination
 from ray_buddha.pipelines.compare.rows import choose_rows
 from ray_buddha.pipelines.compare.setups import Setups, share_out
 from ray_buddha.pipelines.compare.tables import Table
@@ -28,7 +28,8 @@ class Comparison:
         return storage.join(self.location, PAGE)
 
     def __str__(self) -> str:
-        return as_markdown(self.tables.values())
+        tables = storage.join(self.location, MARKDOWN)
+        return f"{as_markdown(self.tables.values())}\nTables:  {tables}\nFigures: {self.page}"
 
 
 def compare(

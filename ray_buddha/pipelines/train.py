@@ -13,6 +13,7 @@ from ray_buddha.inference.folder import CONFIG, DETECTOR, METRICS, REPORT, save_
 from ray_buddha.pipelines.assembly import Assembled, assemble
 from ray_buddha.pipelines.experiments import recording
 from ray_buddha.pipelines.fitting import fit_lessons
+from ray_buddha.pipelines.identity import outside_inputs, photos_and_labels
 from ray_buddha.pipelines.journal import StoredJournal
 from ray_buddha.pipelines.planning import Lesson, obstacle, plan_lessons, settle
 from ray_buddha.pipelines.tracking import tracking
@@ -50,10 +51,8 @@ def train_model(dataset: Dataset, config: Config, to: str) -> Assembled:
 
 def _run_identity(dataset: Dataset, config: Config, lessons: list[Lesson], to: str) -> str:
     """Differs for any two runs that would learn differently, so that neither resumes the other."""
-    keys = [photo and photo.key for photo in dataset.photos]
-    trunks = [lesson.inputs.trunk.name for lesson in lessons]
-    settings = config.model_dump_json(exclude={"run"})
-    return digest(settings, dataset.entries, keys, trunks, to, __version__)
+    settings, outside = config.model_dump_json(exclude={"run"}), map(outside_inputs, lessons)
+    return digest(settings, photos_and_labels(dataset), *outside, to, __version__)
 
 
 def _introduction(lesson: Lesson) -> str:

@@ -57,7 +57,8 @@ def epochs_run(monkeypatch, interrupt=False):
 
 def test_it_writes_the_tables_and_the_papers_figures(comparison):
     result, folder = comparison
-    assert (folder / "results.md").read_text("utf-8") == str(result)
+    assert str(result).startswith((folder / "results.md").read_text("utf-8"))
+    assert str(result).endswith(str(folder / "figures.html"))
     assert "No ArcFace file was given" in str(result)
     assert "at 64 px for 2 epochs" in str(result)
     with (folder / "dating.csv").open(encoding="utf-8-sig") as file:

@@ -45,6 +45,15 @@ def test_gcnboost_answers_alike_for_photos_that_share_a_pseudo_label(task):
     assert years[80:].std() < 0.01 < years[:80].std()
 
 
+def test_the_deep_kernels_loss_grows_with_its_doubt_about_unlabelled_photos():
+    torch.manual_seed(0)
+    batch = {"row": torch.arange(20), "vector": torch.randn(20, 3), "year": torch.randn(20)}
+    model = DeepKernel(batch["vector"])
+    sure = model(batch)["loss"]
+    model.unlabelled = batch["vector"] + 1000
+    assert model(batch)["loss"] > sure + 0.5
+
+
 def test_the_deep_kernels_posterior_is_a_gaussian_processs():
     from sklearn.gaussian_process import GaussianProcessRegressor
     from sklearn.gaussian_process.kernels import RBF

@@ -91,9 +91,14 @@ class Table:
         ]
 
     def markdown(self) -> str:
-        head, *body = ([_escaped(cell) for cell in line] for line in self._cells())
-        rule = ["---"] + ["---:"] * (len(head) - 1)
-        grid = "\n".join(f"| {' | '.join(line)} |" for line in [head, rule, *body])
+        """Padded, so that it reads as a table in a terminal too."""
+        columns = []
+        for place, column in enumerate(zip(*self._cells(), strict=True)):
+            head, *body = cells = [_escaped(cell) for cell in column]
+            width = max(4, *map(len, cells))
+            rule, pad = (":".rjust(width, "-"), str.rjust) if place else ("-" * width, str.ljust)
+            columns.append([pad(cell, width) for cell in (head, rule, *body)])
+        grid = "\n".join(f"| {' | '.join(line)} |" for line in zip(*columns, strict=True))
         notes = "\n".join(f"- {_escaped(note)}" for note in self.notes)
         return f"## {self.title}\n\n{grid}\n\n{notes}".rstrip()
 

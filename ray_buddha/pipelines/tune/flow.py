@@ -11,6 +11,7 @@ from ray_buddha.pipelines.tune.dimensions import Point, Space
 from ray_buddha.pipelines.tune.ledger import MODEL, Ledger
 from ray_buddha.pipelines.tune.results import best_settings, write_results
 from ray_buddha.pipelines.tune.search import run_study
+from ray_buddha.pipelines.tune.space import values_of
 from ray_buddha.pipelines.tune.study import Study, plan_studies
 from ray_buddha.pipelines.tune.trials import Verdict, judge
 
@@ -38,9 +39,10 @@ def tune_model(
 
 def _subject(dataset: Dataset, config: Config, studies: list[Study]) -> dict[str, str]:
     lessons = [lesson for study in studies for lesson in study.lessons.values()]
+    settings = {key: v for key, v in values_of(config).items() if not key.startswith("run.")}
     return {
         "another version of ray-buddha": __version__,
-        "other settings": digest(config.model_dump_json(exclude={"run"})),
+        **{f"another value of {key}": repr(value) for key, value in settings.items()},
         "other photos or labels": photos_and_labels(dataset),
         "another space": digest([study.space for study in studies]),
         "other starting weights or another general set": digest(*map(outside_inputs, lessons)),

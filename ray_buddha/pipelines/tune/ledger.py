@@ -27,7 +27,7 @@ _TRIAL_FILE = re.compile(r"(dating|recognition)-\d+\.json")
 
 
 class _Manifest(BaseModel):
-    # A digest of each thing that trials depend on, under the words that name it in a message.
+    # Each thing that trials depend on, or its digest, under the words that name it in a message.
     subject: dict[str, str]
     # A digest of the settings and the identity of the model in `model/`.
     model: str | None = None
@@ -53,7 +53,8 @@ class Ledger:
         if found and found.subject == subject:
             return
         if found and not overwrite:
-            changed = next(name for name in subject if found.subject.get(name) != subject[name])
+            old = found.subject
+            changed = next(name for name in subject | old if old.get(name) != subject.get(name))
             raise UserError(
                 f"{self.folder} holds a search with {changed}, which cannot be resumed. "
                 "Choose another folder, or add --overwrite to start again."

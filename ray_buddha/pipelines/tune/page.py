@@ -8,7 +8,7 @@ import numpy as np
 import optuna
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from ray_buddha.pipelines.pages import GOLD, GREY, INK, data_uri, page
 from ray_buddha.pipelines.train import MODEL_NAMES
@@ -75,6 +75,11 @@ def _slice(verdict: Verdict, key: str) -> str:
         # The default may lie outside the range, and be zero.
         if dimension.log and min(values) > 0:
             axes.set_xscale("log")
+            # Over a decade or so, the labels of all ticks would run into one another.
+            axes.xaxis.set_minor_formatter(NullFormatter())
+            axes.xaxis.set_major_formatter("{x:g}")
+            if max(values) < 100 * min(values):
+                axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     else:
         choices = dimension.values + ([] if values[0] in dimension else values[:1])
         if all(isinstance(choice, int | float) for choice in choices):

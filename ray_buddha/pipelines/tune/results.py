@@ -3,7 +3,6 @@
 import csv
 import io
 from collections.abc import Sequence
-from dataclasses import asdict
 
 import yaml
 
@@ -19,7 +18,7 @@ from ray_buddha.pipelines.tune.trials import Verdict, shown
 def best_settings(config: Config, settled: Config, verdicts: Sequence[Verdict]) -> Point:
     """All that differs from the default preset, so that `train --config` needs no other option."""
     # What suits heads on a frozen trunk need not suit the trunk that `auto` trains on a GPU.
-    trunks = {f"{v.task}.trunk": asdict(settled.trunk(v.task)) for v in verdicts}
+    trunks = {f"{v.task}.trunk.train": settled.trunk(v.task).train for v in verdicts}
     usual = values_of(Config())
     settings = {
         key: value

@@ -22,6 +22,7 @@ from ray_buddha.pipelines.tune.dimensions import (
     combinations,
     draw,
 )
+from ray_buddha.pipelines.tune.trials import shown
 
 SHIPPED = {file.stem: file for file in sorted(Path(__file__).with_name("spaces").glob("*.yaml"))}
 MOST_PROBES = 256
@@ -126,7 +127,7 @@ def _as_setting(value: Any, present: Any) -> Any:
 
 def _span(key: str, written: dict[str, Any], present: Any) -> Span:
     if type(present) not in (int, float):
-        raise UserError(f"{key} is not a number, so it takes a list of values and not a range.")
+        raise UserError(f"{key} is now {shown(present)}, which is not a number: list its values.")
     try:
         given = _Range.model_validate(written)
     except ValidationError as error:

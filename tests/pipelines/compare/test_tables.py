@@ -44,8 +44,11 @@ def test_agreement_is_the_share_of_chosen_cells_that_the_teacher_marks():
 def test_a_class_name_stays_text():
     figures = {"top1": Estimate(0.5, 0.25, 0.75), f"{CLASS}=阿弥陀 | <b>": Estimate(1)}
     table = Table("recognition", "Recognition", [Line("dbn", "DBN", figures)], [])
-    assert r"| method | top-1, % | =阿弥陀 \| \<b\>, % |" in table.markdown()
-    assert "| DBN | 50.0 (25.0 to 75.0) | 100 |" in table.markdown()
+    assert table.markdown().splitlines()[2:] == [
+        r"| method |            top-1, % | =阿弥陀 \| \<b\>, % |",
+        r"| ------ | ------------------: | ---------------: |",
+        r"| DBN    | 50.0 (25.0 to 75.0) |              100 |",
+    ]
     assert list(csv.reader(io.StringIO(table.csv().decode("utf-8-sig")))) == [
         ["row", "method", "top1", "top1_low", "top1_high", "class:=阿弥陀 | <b>"],
         ["dbn", "DBN", "0.5", "0.25", "0.75", "1"],

@@ -117,7 +117,7 @@ def test_a_changed_search_does_not_resume(search, sample_catalogue, options, tmp
     (tmp_path / "images").symlink_to(sample_catalogue.parent / "images")
     for source, changes, message in [
         (sample_catalogue, {"space": "dater"}, "another space"),
-        (sample_catalogue, {"settings": options["settings"] | {"seed": 1}}, "other settings"),
+        (sample_catalogue, {"settings": options["settings"] | {"seed": 1}}, "value of seed"),
         (tmp_path / "shorter.csv", {}, "other photos or labels"),
     ]:
         with pytest.raises(UserError, match=f"{message}.*--overwrite"):
