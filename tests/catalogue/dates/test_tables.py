@@ -110,3 +110,17 @@ def test_a_faulty_table_names_the_cause(tmp_path, content, cause):
         path.write_bytes(content)
     with pytest.raises(UserError, match=cause):
         load_tables(path)
+
+
+@pytest.mark.parametrize(
+    ("text", "year"),
+    [
+        ("문자왕 3년", 494),
+        ("前蜀武成二年", 909),
+        ("北周武成二年", 560),
+        ("遼太康六年", 1080),
+        ("太康六年", 285),
+    ],
+)
+def test_an_era_is_told_from_its_namesakes(text, year):
+    assert read_date(text) == DateRange(year, year, "year")
