@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from ray_buddha.catalogue.dates import DateError, DateRange, load_tables, read_date, read_dates
 from ray_buddha.catalogue.entry import BAD_DATE
-from ray_buddha.catalogue.text import is_blank, one_line, whole_year
+from ray_buddha.catalogue.text import cell_text, is_blank, one_line, whole_year
 
 _SCIENTIFIC = re.compile(r"-?\d(?:[.,](\d+))?E\+?(\d\d?)", re.IGNORECASE)
 _ACCOUNTANTS_MINUS = re.compile(r"\(\d{1,3}\)|\d{1,3}-")
@@ -18,6 +18,8 @@ _DAY = re.compile(r"(-?\d{4})-\d\d-\d\d(?:[T ].*)?")
 _STYLE = re.compile("style|manner|様式|樣式|风格|風格|양식", re.IGNORECASE)
 # What databases put in a year column for "no end".
 _NO_YEAR = 9999
+# A spreadsheet keeps a day as the number of days since this one.
+_DAY_ZERO = datetime.date(1899, 12, 30)
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +29,10 @@ class RowDate:
     year_to: int | None = None
     kind: str = "none"
     problem: str | None = None
+
+    @classmethod
+    def unread(cls, text: str | None, error: DateError) -> "RowDate":
+        return cls(text, problem=f"{BAD_DATE}: {one_line(str(error))}")
 
 
 class DateReader:
@@ -50,7 +56,7 @@ class DateReader:
                 found = self._combine(filled, _unabridged(first), _unabridged(last), culture)
                 self._read[key] = _row_date(shown or None, found)
             except DateError as error:
-                self._read[key] = RowDate(shown, problem=f"{BAD_DATE}: {one_line(str(error))}")
+                self._read[key] = RowDate.unread(shown, error)
         return self._read[key]
 
     def _combine(
@@ -89,7 +95,21 @@ class DateReader:
         return found.year_to if is_last else found.year_from
 
 
-def as_centuries(text: str) -> str:
+def date_text(cell: object, *, counts_centuries: bool) -> str:
+    """What a cell of a date column says. A day gives its year, unless a spreadsheet made it up."""
+    if not isinstance(cell, datetime.date):
+        return _as_centuries(cell_text(cell)) if counts_centuries else cell_text(cell)
+    advice = "Format its column as text, and type it again."
+    if counts_centuries:  # "12-13" became the 13th of December.
+        raise DateError(f"The century has become the day {cell_text(cell)}. {advice}")
+    typed = cell.toordinal() - _DAY_ZERO.toordinal()
+    stands_for_its_year = (cell.month, cell.day) in ((1, 1), (12, 31))
+    if 0 < typed <= datetime.date.today().year and not stands_for_its_year:
+        raise DateError(f"The day {cell_text(cell)} may be the year {typed}. {advice}")
+    return str(cell.year)
+
+
+def _as_centuries(text: str) -> str:
     """A cell under the header "Century" leaves that word out: "12", "late 12th" or "12-13"."""
     if re.fullmatch(r"[A-Za-z -]*\d\d?(st|nd|rd|th)?( ?[-–/] ?\d\d?(st|nd|rd|th)?)?", text):
         return re.sub(r"(\d+)(?!\w)", r"\1th", text) + " century"

@@ -1,6 +1,5 @@
 """A spreadsheet's rows as entries."""
 
-import datetime
 import re
 from dataclasses import replace
 from functools import cache
@@ -8,7 +7,8 @@ from urllib.parse import unquote
 
 from ray_buddha import storage
 from ray_buddha.catalogue.columns import find_columns, header_key
-from ray_buddha.catalogue.dating import DateReader, as_centuries
+from ray_buddha.catalogue.dates import DateError
+from ray_buddha.catalogue.dating import DateReader, RowDate, date_text
 from ray_buddha.catalogue.deities import deity_in_title
 from ray_buddha.catalogue.entry import Entry, read_split
 from ray_buddha.catalogue.photos import Photo, PhotoFinder, names_a_photo
@@ -25,6 +25,7 @@ from ray_buddha.catalogue.text import (
 from ray_buddha.errors import UserError
 
 _CENTURY_HEADERS = ("century", "世紀", "世纪")
+_DATE_ROLES = ("date", "period", "year_from", "year_to")
 
 
 class RowReader:
@@ -71,10 +72,7 @@ class RowReader:
         number, photos = self._number_and_photos(row)
         face = self._face(row)
         culture = self._value(row, "culture") or self._settings.culture
-        first, last = (
-            next(iter(self._dates_in(row, role)), "") for role in ("year_from", "year_to")
-        )
-        date = self._dates.read(self._dates_in(row, "date", "period"), first, last, culture)
+        date = self._date(row, culture)
         titles = [one_line(title) for title in self._values(row, "title")]
         label = self._value(row, "label")
         if self._labels_from_titles:
@@ -159,13 +157,16 @@ class RowReader:
         text = next((cell_text(row.cells[column]) for column in self._columns["face"]), "")
         return one_line(text) if text and (text.lower() == "none" or not is_blank(text)) else None
 
-    def _dates_in(self, row: Row, *roles: str) -> list[str]:
-        texts = []
-        for column in (column for role in roles for column in self._columns[role]):
-            cell = row.cells[column]
-            text = str(cell.year) if isinstance(cell, datetime.date) else cell_text(cell)
-            texts.append(as_centuries(text) if self._centuries[column] else text)
-        return texts
+    def _date(self, row: Row, culture: str | None) -> RowDate:
+        try:
+            dates, periods, firsts, lasts = (
+                [date_text(row.cells[i], counts_centuries=self._centuries[i]) for i in columns]
+                for columns in (self._columns[role] for role in _DATE_ROLES)
+            )
+        except DateError as error:
+            return RowDate.unread(None, error)
+        first, last = next(iter(firsts), ""), next(iter(lasts), "")
+        return self._dates.read(dates + periods, first, last, culture)
 
     def _pass_over_flags(self) -> None:
         """Some exports have an `image` column that only says whether there is one."""
@@ -201,7 +202,7 @@ class RowReader:
             )
         taken = {column for columns in self._columns.values() for column in columns}
         unused = [name for i, name in enumerate(self._sheet.headers) if name and i not in taken]
-        if unused and not has & {"date", "period", "year_from", "year_to"}:
+        if unused and has.isdisjoint(_DATE_ROLES):
             needs.append("No column dates the statues. If one does: --column date=HEADER.")
         if unused:
             needs.insert(0, f"Columns not used: {listed(unused, 12)}.")

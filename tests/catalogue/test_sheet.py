@@ -122,6 +122,19 @@ def test_a_workbook_is_read_from_the_tab_with_the_table(tmp_path):
     assert read_sheet(str(path), worksheet="notes").headers == ["Read me"]
 
 
+def test_a_day_that_a_spreadsheet_made_of_a_year_or_of_centuries_is_reported(tmp_path):
+    rows = [
+        ["image", "date", "century"],
+        ["a.jpg", datetime.date(1903, 4, 17)],
+        ["b.jpg", None, datetime.date(2020, 12, 13)],
+        ["c.jpg", datetime.date(1903, 1, 1)],
+    ]
+    save_workbook(tmp_path / "c.xlsx", Statues=rows)
+    entries = read_catalogue(str(tmp_path / "c.xlsx"), CatalogueSettings()).entries
+    assert [entry.year_from for entry in entries] == [None, None, 1903]
+    assert "may be the year 1203" in entries[0].problem and "century" in entries[1].problem
+
+
 def test_a_number_that_lost_its_final_zero_is_never_matched_to_the_wrong_photo(tmp_path, touch):
     touch("scans/1979.6.jpg", "scans/1979.60.jpg", "scans/1980.10.jpg")
     save_workbook(tmp_path / "c.xlsx", Statues=[["object"], [1979.60], [1980.10]])
