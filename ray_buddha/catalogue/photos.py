@@ -1,5 +1,6 @@
 """From the cells that name photos to the files that they mean."""
 
+import hashlib
 import os
 import re
 from collections import defaultdict
@@ -20,6 +21,7 @@ _ENDS_AS_PHOTO = re.compile(rf"{_SUFFIX}(?!\w)", re.IGNORECASE)
 # A comma or a space parts two photos only where it cannot be part of a name or an address.
 _BREAK = re.compile(rf"({_SUFFIX})[\s,;|、，；'\"]+|[\s,;|'\"]+(?=(?:https?|s3)://)", re.IGNORECASE)
 _FULL_PATH = re.compile(r"/|[A-Za-z]:/")
+_PASSWORD_OR_QUERY = re.compile(r"(?<=://)[^/?#]*@|\?[^#]*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,14 +95,14 @@ class PhotoFinder:
 
     def _named(self, name: str) -> list[Photo]:
         if is_web(name):
-            return [Photo(name, name)]
+            return [Photo(_public_name(name), name)]
         path, page = split_page(name)
         files = self._candidates(path)
         if not files:
-            return [Photo(name, problem=f"there is no file {name!r}")]
+            return [Photo(name, problem=f"there is no file '{name}'")]
         if len(files) > 1:
             choices = listed([self._short(file) for file in files])
-            return [Photo(name, problem=f"{name!r} could be any of {choices}: write which")]
+            return [Photo(name, problem=f"'{name}' could be any of {choices}: write which")]
         if page is None:
             return self._photos(files[0])
         self._used.add(files[0].location)
@@ -146,6 +148,13 @@ class PhotoFinder:
         found = loose(self._short(file)).split("/")[:-1]
         wanted = [loose(part) for part in parts[:-1]]
         return all(a == b for a, b in zip(reversed(found), reversed(wanted), strict=False))
+
+
+def _public_name(address: str) -> str:
+    """A model shows its statues' names to anyone, and an address may hold a password or a token."""
+    public = _PASSWORD_OR_QUERY.sub("", address)
+    mark = hashlib.blake2b(address.encode(), digest_size=8).hexdigest()
+    return address if public == address else f"{public} ({mark})"
 
 
 def _split_names(cell: str) -> list[str]:

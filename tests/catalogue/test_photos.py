@@ -148,3 +148,11 @@ def test_a_folder_without_photos_points_to_its_spreadsheet(touch, tmp_path):
     touch("statues.xlsx")
     with pytest.raises(UserError, match=r"no photos.*statues\.xlsx"):
         read_catalogue(str(tmp_path), CatalogueSettings())
+
+
+def test_a_statue_is_never_named_after_a_password_or_a_token(read_csv):
+    addresses = [f"https://me:secret@example.org/photo?id={n}&token=secret" for n in (1, 2)]
+    first, second = entries = read_csv("\n".join(["image", *addresses])).entries
+    assert [entry.image for entry in entries] == addresses
+    assert first.object.startswith("https://example.org/photo ") and "secret" not in first.object
+    assert first.object != second.object
