@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 import pyarrow as pa
@@ -42,6 +42,7 @@ class Sheet:
     rows: list[Row]
     notes: list[str] = field(default_factory=list)
     links: dict[tuple[int, int], str] = field(default_factory=dict)  # by row number and column
+    tab: str | None = None  # of a workbook
 
 
 def is_sheet(location: str) -> bool:
@@ -102,7 +103,7 @@ def _read_workbook(location: str, columns: Mapping[str, str], wanted: str | None
     }
     grids = {name: _cells(tab, merges) for name, tab in tabs.items()}
     best = max(names, key=lambda name: (_find_header(grids[name], columns)[0], len(grids[name])))
-    sheet = _below_header(grids[best], columns)
+    sheet = replace(_below_header(grids[best], columns), tab=best)
     for link in tabs[best].hyperlinks if links else ():
         (row, column), _ = link.range
         if link.target:

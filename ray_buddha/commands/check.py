@@ -10,7 +10,7 @@ from ray_buddha.catalogue.entry import BAD_DATE, SPLITS
 from ray_buddha.catalogue.problems import problem_lines, stop_if_mostly_unreadable
 from ray_buddha.catalogue.splits import split_notes
 from ray_buddha.catalogue.text import counted, listed
-from ray_buddha.commands.check_page import render_page
+from ray_buddha.commands.check_page import is_check_page, render_page
 from ray_buddha.commands.options import Options, configure
 from ray_buddha.config import Config
 from ray_buddha.dataset.dataset import Dataset
@@ -106,6 +106,8 @@ def _page_location(source: str, to: storage.Location | None) -> str:
     if not page.lower().endswith((".html", ".htm")):
         raise UserError(f"The page is a web page: name it with .html, not {storage.name(page)}.")
     storage.check_access(page)
+    if storage.exists(page) and not is_check_page(page):
+        raise UserError(f"{page} exists, and `check` did not write it. Give --to another name.")
     storage.check_writable(storage.parent(page))
     return page
 

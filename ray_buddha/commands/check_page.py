@@ -18,6 +18,7 @@ MOST_PHOTOS = 1000
 MOST_FACES = 8
 PHOTO_SIDE = 200
 FACE_SIDE = 96
+_TITLE_END = b"ray-buddha check</title>"
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +66,10 @@ def render_page(
         has_photos=any(line.jpeg for line in lines.values()),
         has_faces=dataset.detector is not None,
     )
+
+
+def is_check_page(location: str) -> bool:
+    return bool(storage.stat(location)) and _TITLE_END in storage.read_bytes(location)
 
 
 def _shown(entries: Sequence[Entry]) -> list[int]:

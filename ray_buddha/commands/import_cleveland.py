@@ -1,7 +1,5 @@
 """`ray-buddha import cleveland`: a first collection, for those who have none."""
 
-import csv
-import io
 import re
 import shlex
 import time
@@ -11,6 +9,7 @@ from itertools import islice
 
 from ray_buddha import storage
 from ray_buddha.catalogue.cleveland import API, CREDIT, Artwork, buddhist_sculpture
+from ray_buddha.catalogue.csv_writing import csv_bytes
 from ray_buddha.catalogue.deities import deity_in_title
 from ray_buddha.catalogue.sheet import read_sheet
 from ray_buddha.catalogue.text import cell_text, counted
@@ -26,8 +25,6 @@ COLUMNS = (
 # Later views tend to be details, and each is one more request to the museum.
 MOST_VIEWS = 3
 MOST_FAILURES_IN_A_ROW = 10
-
-Record = dict[str, object]
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,31 +57,32 @@ def import_cleveland(
     if storage.stat(folder):
         raise UserError(f"{folder} is a file. Name a folder with --to.")
     catalogue = storage.join(folder, "catalogue.csv")
-    headers, records = _earlier_rows(catalogue)
+    headers, rows = _earlier_rows(catalogue)
     with progress("Reading the museum's catalogue"):
         artworks = list(islice(buddhist_sculpture(api, pause), limit))
 
-    listed = {record["image"] for record in records}
+    earlier, listed = len(rows), {row[headers.index("image")] for row in rows}
     failed: list[str] = []
     try:
         for artwork, image in _fetch_photos(artworks, folder, pause, failed):
             if image not in listed:
-                records.append(_record(artwork, image))
+                rows.append(_row(artwork, image, headers))
     finally:
-        if records:
-            _write(catalogue, headers, records)
-    if not records:
+        if len(rows) > earlier:
+            storage.write_bytes(catalogue, csv_bytes([headers, *rows]))
+    if not rows:
         raise UserError(f"{api} gave no photo of Buddhist sculpture. Try again later.")
-    return Imported(catalogue, len({record["object"] for record in records}), len(records), failed)
+    statues = {row[headers.index("object")] for row in rows}
+    return Imported(catalogue, len(statues), len(rows), failed)
 
 
-def _earlier_rows(catalogue: str) -> tuple[list[str], list[Record]]:
+def _earlier_rows(catalogue: str) -> tuple[list[str], list[list[str]]]:
     if not storage.exists(catalogue):
         return list(COLUMNS), []
     sheet = read_sheet(catalogue)
     if not {"image", "object", "credit", "link"} <= set(sheet.headers):
         raise UserError(f"{catalogue} is some other catalogue. Choose another folder with --to.")
-    return sheet.headers, [dict(zip(sheet.headers, row.cells, strict=False)) for row in sheet.rows]
+    return sheet.headers, [list(map(str, row.cells)) for row in sheet.rows]
 
 
 def _fetch_photos(
@@ -122,7 +120,7 @@ def _file_name(artwork: Artwork) -> str:
     return re.sub(r"^\.|[^A-Za-z0-9.]", "-", artwork.accession_number)
 
 
-def _record(artwork: Artwork, image: str) -> Record:
+def _row(artwork: Artwork, image: str, headers: list[str]) -> list[str]:
     values = (
         image,
         artwork.accession_number,
@@ -136,19 +134,5 @@ def _record(artwork: Artwork, image: str) -> Record:
         CREDIT,
         artwork.url,
     )
-    return dict(zip(COLUMNS, map(_as_text, values), strict=True))
-
-
-def _as_text(value: object) -> str:
-    """A spreadsheet program would run a text that starts as a formula does."""
-    text = cell_text(value)
-    return f"'{text}" if isinstance(value, str) and text.startswith(tuple("=+-@")) else text
-
-
-def _write(catalogue: str, headers: list[str], records: list[Record]) -> None:
-    text = io.StringIO()
-    writer = csv.DictWriter(text, headers, extrasaction="ignore")
-    writer.writeheader()
-    writer.writerows(records)
-    # The byte-order mark makes Excel read the file as UTF-8.
-    storage.write_bytes(catalogue, text.getvalue().encode("utf-8-sig"))
+    cells = dict(zip(COLUMNS, values, strict=True))
+    return [cell_text(cells.get(header)) for header in headers]

@@ -65,9 +65,14 @@ def test_it_says_when_training_would_stop(catalogue, tmp_path):
     assert "would stop" not in str(check(catalogue, faces=False))
 
 
-def test_the_page_cannot_overwrite_the_catalogue(catalogue):
+def test_the_page_replaces_nothing_but_an_earlier_one(catalogue, tmp_path):
     with pytest.raises(UserError, match=r"\.html"):
         check(catalogue, to=catalogue, faces=False)
+    page = tmp_path / "page.html"
+    assert check(catalogue, to=page, faces=False) == check(catalogue, to=page, faces=False)
+    page.write_text("<title>The exhibition</title>")
+    with pytest.raises(UserError, match="did not write it"):
+        check(catalogue, to=page, faces=False)
 
 
 def test_web_addresses_are_fetched_only_on_request(catalogue, tmp_path):

@@ -121,6 +121,16 @@ def test_a_second_run_fetches_only_the_rest_and_keeps_corrections(museum, run):
     assert museum.photo_requests() == 2
 
 
+def test_a_second_run_keeps_notes_in_columns_without_a_header(museum, run):
+    museum.add("1.1", "Kannon")
+    file = Path(run().catalogue)
+    header, row = file.read_text("utf-8").splitlines()
+    file.write_text(f"{header},,\n{row},seen,repainted\n", "utf-8")
+    museum.add("1.2", "Kannon")
+    assert run().photos == 2
+    assert f"{row},seen,repainted" in file.read_text("utf-8")
+
+
 def test_an_outage_stops_the_run_and_keeps_what_came(museum, run, tmp_path):
     for number in range(30):
         museum.add(f"1.{number}", "Buddha")

@@ -1,5 +1,6 @@
 """Matching the records of photos to the rows that they came from."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -27,6 +28,7 @@ class _Part:
     headers: list[str]
     rows: list[Row]
     entries: list[list[Entry]]
+    tab: str | None = None
 
 
 class Spreadsheet:
@@ -40,7 +42,7 @@ class Spreadsheet:
         settings: CatalogueSettings,
         overwrite: bool,
     ) -> None:
-        self._location, self._card, self._settings = location, card, settings
+        self._location, self._card = location, card
         self._suffix = location.lower().rpartition(".")[2]
         if self._suffix not in WRITERS:
             raise UserError(f"--to names a .csv, .xlsx or .parquet file, and {location} is none.")
@@ -48,7 +50,9 @@ class Spreadsheet:
         self._parts = [_part(source, settings) for source in sources]
         self._headers, self._rows = _joined(self._parts)
         only = sources[0].location if len(sources) == 1 else ""
-        self._original = only if only.lower().endswith(f".{self._suffix}") else None
+        # Read now: by the last photo, its owner may have sorted the rows and saved it.
+        is_copied = self._suffix != "csv" and only.lower().endswith(f".{self._suffix}")
+        self._original = storage.read_bytes(only) if is_copied else None
         if self._suffix == "xlsx":
             check_fits_excel(self._rows)
 
@@ -74,7 +78,7 @@ class Spreadsheet:
             {name + suffix: kind for name, kind in columns.items()},
             ([cells.get(name) for name in columns] for cells in added),
             self._original,
-            self._settings,
+            self._parts[0].tab,
         )
         try:
             storage.write_bytes(self._location, WRITERS[self._suffix](table))
@@ -84,13 +88,19 @@ class Spreadsheet:
 
 def _check_destination(location: str, sources: Sequence[Source], overwrite: bool) -> None:
     storage.check_access(location)
-    if any(source.location == location for source in sources):
+    if any(_is_same_file(source.location, location) for source in sources):
         raise UserError(f"{location} is the catalogue itself. Give --to another name.")
     if storage.is_folder(location):
         raise UserError(f"{location} is a folder. Give --to another name.")
     if storage.exists(location) and not overwrite:
         raise UserError(f"{location} exists. Add --overwrite to replace it.")
     storage.check_writable(storage.parent(location))
+
+
+def _is_same_file(one: str, other: str) -> bool:
+    """A link, or a disk that ignores case, gives one file several names."""
+    on_disk = os.path.exists(one) and os.path.exists(other)
+    return os.path.samefile(one, other) if on_disk else one == other
 
 
 def _part(source: Source, settings: CatalogueSettings) -> _Part:
@@ -105,7 +115,8 @@ def _part(source: Source, settings: CatalogueSettings) -> _Part:
     )
     width = max(len(row.cells) for row in sheet.rows)
     headers = sheet.headers + [""] * (width - len(sheet.headers))
-    return _Part(headers, sheet.rows, [list(own) for _, own in groupby(entries, lambda e: e.row)])
+    by_row = [list(own) for _, own in groupby(entries, lambda entry: entry.row)]
+    return _Part(headers, sheet.rows, by_row, sheet.tab)
 
 
 def _joined(parts: Sequence[_Part]) -> tuple[list[str], list[Row]]:

@@ -1,10 +1,8 @@
 """A table as CSV, as an Excel workbook or as Parquet. In each, text stays text."""
 
-import csv
 import datetime
 import io
 import math
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -12,16 +10,13 @@ from itertools import islice
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ray_buddha import storage
-from ray_buddha.catalogue.settings import CatalogueSettings
+from ray_buddha.catalogue.csv_writing import csv_bytes
 from ray_buddha.catalogue.sheet import Row
 from ray_buddha.catalogue.text import cell_text
 from ray_buddha.errors import UserError
 
 EXCEL_ROWS, EXCEL_CHARACTERS, EXCEL_DIGITS = 1_048_576, 32_767, 15
 ROW_GROUP = 10_000
-# What a spreadsheet program would run. A year before the common era is only a number.
-_FORMULA = re.compile(r"(?![+-]?\d*[.,]?\d*\Z)\s*[=+\-@＝＋－＠]")
 
 
 @dataclass(frozen=True)
@@ -32,9 +27,9 @@ class Table:
     rows: list[Row]
     added_columns: dict[str, pa.DataType]
     added: Iterator[list[object]]
-    # The file that all rows came from, if it has the format that is being written.
-    original: str | None
-    settings: CatalogueSettings
+    # The file that all rows came from, if it has the format that is being written, and its tab.
+    original: bytes | None
+    tab: str | None
 
     def lines(self) -> Iterator[Sequence[object]]:
         yield [*self.headers, *self.added_columns]
@@ -54,14 +49,7 @@ def check_fits_excel(rows: Sequence[Row]) -> None:
 
 
 def _csv(table: Table) -> bytes:
-    # Without the byte order mark, Excel reads UTF-8 as a legacy encoding.
-    data = io.BytesIO()
-    with io.TextIOWrapper(data, "utf-8-sig", newline="") as file:
-        writer = csv.writer(file)
-        for line in table.lines():
-            writer.writerow(f"'{t}" if _FORMULA.match(t) else t for t in map(_text, line))
-        file.flush()
-        return data.getvalue()
+    return csv_bytes(map(_text, line) for line in table.lines())
 
 
 def _xlsx(table: Table) -> bytes:
@@ -72,9 +60,9 @@ def _xlsx(table: Table) -> bytes:
     from ray_buddha.commands.spreadsheet.workbook import add_columns
     from ray_buddha.commands.spreadsheet.worksheet import escaped
 
-    if table.original:
+    if table.original and table.tab:
         names = list(table.added_columns)
-        return add_columns(table.original, table.settings, table.rows, names, table.added)
+        return add_columns(table.original, table.tab, table.rows, names, table.added)
     book = Workbook(write_only=True)
     tab = book.create_sheet("Predictions")
     tab.freeze_panes = "A2"
@@ -107,7 +95,8 @@ def _excel_holds(value: object) -> bool:
 
 
 def _parquet(table: Table) -> bytes:
-    own = storage.read_table(table.original) if table.original else _typed(table)
+    original = table.original and pq.ParquetFile(pa.BufferReader(table.original))
+    own = original.read() if original else _typed(table)
     added = pa.schema(table.added_columns)
     schema, sink = pa.schema([*own.schema, *added]), pa.BufferOutputStream()
     with pq.ParquetWriter(sink, schema) as writer:

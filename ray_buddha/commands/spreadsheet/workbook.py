@@ -12,15 +12,13 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from xml.etree import ElementTree
 
-from ray_buddha import storage
-from ray_buddha.catalogue.settings import CatalogueSettings
-from ray_buddha.catalogue.sheet import Row, read_sheet
+from ray_buddha.catalogue.sheet import Row
 from ray_buddha.commands.spreadsheet.worksheet import Extent, TableWidener, Widener
 
 
 def add_columns(
-    location: str,
-    settings: CatalogueSettings,
+    workbook: bytes,
+    tab: str,
     rows: Sequence[Row],
     headers: Sequence[str],
     added: Iterator[Sequence[object]],
@@ -28,10 +26,10 @@ def add_columns(
     """The workbook, with `headers` and each of `added` to the right of the header and of `rows`."""
     data = io.BytesIO()
     with (
-        zipfile.ZipFile(io.BytesIO(storage.read_bytes(location))) as book,
+        zipfile.ZipFile(io.BytesIO(workbook)) as book,
         zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as copy,
     ):
-        part = _part_holding(rows, book, location, settings)
+        part = _part_of(tab, book)
         extent = Extent(rows[0].number)
         xml.sax.parse(book.open(part), extent)
         lines = zip((row.number for row in rows), added, strict=True)
@@ -47,24 +45,12 @@ def add_columns(
     return data.getvalue()
 
 
-def _part_holding(
-    rows: Sequence[Row], book: zipfile.ZipFile, location: str, settings: CatalogueSettings
-) -> str:
-    """The name, in the archive, of the tab that the catalogue was read from."""
+def _part_of(tab: str, book: zipfile.ZipFile) -> str:
+    """The tab's file in the archive."""
     workbook = next(name for name in _links(book, "").values() if "workbook" in name)
     tabs = ElementTree.fromstring(book.read(workbook)).findall(".//{*}sheet")
-    # Of tabs that hold the same rows, the one that was asked for, or else a visible one, was read.
-    tabs.sort(
-        key=lambda t: (t.get("name") != settings.worksheet, t.get("state", "visible") != "visible")
-    )
-
-    def holds_rows(tab: ElementTree.Element) -> bool:
-        return (
-            read_sheet(location, columns=settings.columns, worksheet=tab.get("name")).rows == rows
-        )
-
-    tab = next(filter(holds_rows, tabs[:-1]), tabs[-1])
-    return _links(book, workbook)[next(value for key, value in tab.items() if key.endswith("}id"))]
+    attributes = next(found.items() for found in tabs if found.get("name") == tab)
+    return _links(book, workbook)[next(value for key, value in attributes if key.endswith("}id"))]
 
 
 def _links(book: zipfile.ZipFile, part: str) -> dict[str, str]:
@@ -73,9 +59,8 @@ def _links(book: zipfile.ZipFile, part: str) -> dict[str, str]:
     listing = posixpath.join(folder, "_rels", f"{name}.rels")
     if listing not in book.namelist():
         return {}
+    links = (link.attrib for link in ElementTree.fromstring(book.read(listing)))
     return {
-        link.attrib["Id"]: posixpath.normpath(posixpath.join(folder, link.attrib["Target"])).lstrip(
-            "/"
-        )
-        for link in ElementTree.fromstring(book.read(listing))
+        link["Id"]: posixpath.normpath(posixpath.join(folder, link["Target"])).lstrip("/")
+        for link in links
     }

@@ -1,5 +1,6 @@
 import csv
 import datetime
+import os
 import shutil
 import zipfile
 
@@ -107,6 +108,20 @@ def test_a_workbook_keeps_all_that_it_had(tiny_model):
     assert read("out.xlsx")[1]["model"] == second.model
 
 
+def test_a_workbook_that_is_sorted_during_the_run_keeps_each_answer_with_its_row(tiny_model):
+    def save(*photos):
+        book = openpyxl.Workbook()
+        for cell in ("image", *photos):
+            book.active.append([cell])
+        book.save("in.xlsx")
+
+    save("1.jpg", "2.jpg")
+    records = answers(tiny_model, "in.xlsx", to="out.xlsx")
+    save("2.jpg", "1.jpg")
+    expected = [(os.path.basename(r.image), r.probability) for r in records]
+    assert [(row["image"], row["predicted_probability"]) for row in read("out.xlsx")] == expected
+
+
 def test_parquet_keeps_its_types(tiny_model):
     table = pa.table({"image": ["1.jpg"], "cm": pa.array([7], pa.int8()), "tags": [["a", "b"]]})
     pq.write_table(table, "in.parquet")
@@ -127,8 +142,10 @@ def test_nothing_is_replaced_unasked(tiny_model):
     write_csv("old.csv", ["image"], ["precious"])
     with pytest.raises(UserError, match="--overwrite"):
         answers(tiny_model, "in.csv", to="old.csv")
-    with pytest.raises(UserError, match="catalogue itself"):
-        answers(tiny_model, "in.csv", to="in.csv", overwrite=True)
+    os.symlink(".", "here")
+    for name in ("in.csv", "here/in.csv"):
+        with pytest.raises(UserError, match="catalogue itself"):
+            answers(tiny_model, "in.csv", to=name, overwrite=True)
     with pytest.raises(UserError, match=r"\.xlsx"):
         answers(tiny_model, "in.csv", to="out.docx")
     next(answers(tiny_model, "in.csv", to="old.csv", overwrite=True))
