@@ -42,8 +42,11 @@ def shared_data():
 
 
 @pytest.fixture(scope="session")
-def detector_file(shared_data):
-    return shared_data / "face-detector" / "face_detection_yunet_2023mar.onnx"
+def detector_file(request):
+    if named := os.environ.get("RAY_BUDDHA_FACE_DETECTOR"):
+        return Path(named)
+    folder = request.getfixturevalue("shared_data") / "face-detector"
+    return folder / "face_detection_yunet_2023mar.onnx"
 
 
 @pytest.fixture(scope="session", autouse=True)
