@@ -16,7 +16,8 @@ from measuring import RAY_BUDDHA, photos_in, print_row, run, script
 
 class Crop:
     def __init__(self):
-        from ray_buddha.images.faces import FaceDetector, load_detector_file
+        from ray_buddha.images.faces import FaceDetector
+        from ray_buddha.images.yunet import load_detector_file
 
         self.detector = FaceDetector(load_detector_file())
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain
 
 from ray_buddha.catalogue.entry import SPLITS, Entry
-from ray_buddha.catalogue.text import listed, named_rows
+from ray_buddha.catalogue.text import listed
 from ray_buddha.catalogue.units import connected, statue_name, tied
 
 
@@ -37,6 +37,16 @@ def join_objects(entries: Sequence[Entry], pairs: Iterable[tuple[int, int]]) -> 
     return settle_splits(joined)
 
 
+def statues_among(entries: Sequence[Entry], rows: Iterable[int]) -> list[list[int]]:
+    """These places in `entries`, by statue. The figures of a triad share a photo, and often a
+    number, but each is a statue."""
+    figures = _figures(entries)
+    statues = defaultdict(list)
+    for row in rows:
+        statues[entries[row].object, figures[row]].append(row)
+    return list(statues.values())
+
+
 def _figures(entries: Sequence[Entry]) -> list[str | None]:
     """Which figure each row means, where rows pick different faces of one photo (a triad)."""
     faces: defaultdict[str | None, set[str | None]] = defaultdict(set)
@@ -52,7 +62,7 @@ def _settle_labels(photos: list[Entry]) -> list[Entry]:
     labels = sorted({photo.label for photo in photos if photo.label})
     if len(labels) < 2:
         return photos
-    problem = f"{_same_statue(photos)} with several labels ({listed(labels)}), so none is used"
+    problem = f"{_same_statue(photos)} has several labels ({listed(labels)}), so none is used"
     return [replace(photo, label=None).with_problem(problem) for photo in photos]
 
 
@@ -64,7 +74,7 @@ def _settle_dates(photos: list[Entry]) -> list[Entry]:
     dates = listed(
         sorted({photo.date or str(photo.year_from) for photo in photos if photo.is_dated})
     )
-    problem = f"{_same_statue(photos)} with dates that do not overlap ({dates}), so none is used"
+    problem = f"{_same_statue(photos)} has dates that do not overlap ({dates}), so none is used"
     return [photo.without_date().with_problem(problem) for photo in photos]
 
 
@@ -81,7 +91,8 @@ def settle_splits(entries: Sequence[Entry]) -> list[Entry]:
             continue
         photos = [replace(photo, split=given[-1]) for photo in photos]
         if len(given) > 1:
-            problem = f"{_same_statue(photos)} in {' and '.join(given)}, so all go to {given[-1]}"
+            sides = " and ".join(given)
+            problem = f"{_same_statue(photos)} has rows in {sides}, so all go to {given[-1]}"
             photos = [photo.with_problem(problem) for photo in photos]
         for i, photo in zip(members, photos, strict=True):
             settled[i] = photo
@@ -89,4 +100,4 @@ def settle_splits(entries: Sequence[Entry]) -> list[Entry]:
 
 
 def _same_statue(photos: list[Entry]) -> str:
-    return f"{named_rows(photo.row for photo in photos)}: one statue"
+    return f"one statue, {min(map(statue_name, photos))!r},"

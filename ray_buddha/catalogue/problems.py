@@ -27,8 +27,7 @@ def problem_lines(entries: Sequence[Entry], most: int = MOST_LINES) -> list[str]
         kind = re.sub(r"^.*\.\w+ (?=cannot)|'.*'|\".*\"|\(.*\)|\d+", "", problem)[:24]
         turn[problem] = seen[kind] = seen[kind] + 1
     shown = sorted(sorted(rows, key=turn.__getitem__)[:most], key=lambda problem: rows[problem][0])
-    # A clash between rows names them itself.
-    lines = [p if p.startswith("rows ") else f"{named_rows(rows[p])}: {p}" for p in shown]
+    lines = [f"{named_rows(rows[problem])}: {problem}" for problem in shown]
     if len(rows) > most:
         lines.append(f"and {len(rows) - most:,} more: `ray-buddha check --json` lists them all")
     return lines

@@ -5,7 +5,6 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 
 from ray_buddha.catalogue.entry import SPLITS, TEST, TRAIN, VALIDATION, Entry
-from ray_buddha.catalogue.objects import join_objects as join_objects
 from ray_buddha.catalogue.objects import settle_splits
 from ray_buddha.catalogue.settings import CatalogueSettings
 from ray_buddha.catalogue.text import listed

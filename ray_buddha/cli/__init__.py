@@ -7,6 +7,11 @@ import sys
 from ray_buddha.cli.app import app
 from ray_buddha.errors import UserError, is_verbose
 
+FULL_DISK = (
+    "No space is left for the results, or for the cache, which RAY_BUDDHA_CACHE moves. "
+    "Free some room, and run this again"
+)
+
 
 def main() -> None:
     # Leaving through Python's own exit lets a local Ray end its processes.
@@ -18,5 +23,4 @@ def main() -> None:
     except OSError as error:
         if is_verbose():
             raise
-        advice = " Free some room, and run this again." if error.errno == errno.ENOSPC else ""
-        sys.exit(f"Error: {error}.{advice}")
+        sys.exit(f"Error: {FULL_DISK if error.errno == errno.ENOSPC else error}.")

@@ -7,6 +7,7 @@ from typer import Argument, Exit, Option, Typer
 
 import ray_buddha
 from ray_buddha.cli.options import takes_options
+from ray_buddha.commands import TRIALS
 
 app = Typer(
     help="Date Buddha statues from photos, and recognise whom they show. Any path may be s3://.",
@@ -67,9 +68,9 @@ def check(
 
 @app.command()
 @takes_options(without=("workers",))
-def prepare(source: Source, to: Folder, **options: Any) -> None:
+def prepare(source: Source, to: Folder, overwrite: Overwrite = False, **options: Any) -> None:
     """Crop the photos into a dataset of Parquet shards."""
-    print(ray_buddha.prepare(source, to, **options))
+    print(ray_buddha.prepare(source, to, overwrite=overwrite, **options))
 
 
 @app.command()
@@ -87,7 +88,7 @@ def tune(
     space: Annotated[
         str | None, Option(metavar="FILE", help="A search space's file, dater or recogniser.")
     ] = None,
-    trials: Annotated[int, Option(metavar="N", help="At most this many for each model.")] = 40,
+    trials: Annotated[int, Option(metavar="N", help="At most this many for each model.")] = TRIALS,
     overwrite: Overwrite = False,
     **options: Any,
 ) -> None:

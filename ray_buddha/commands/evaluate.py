@@ -1,6 +1,6 @@
 """`evaluate`: how good a model is on a labelled collection."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Unpack
 
@@ -20,8 +20,9 @@ from ray_buddha.evaluation.outcomes import Outcome
 from ray_buddha.evaluation.summary import summarise
 from ray_buddha.inference.answers import Failure
 from ray_buddha.inference.card import Card
+from ray_buddha.inference.collection import PHOTOS_FILE, STATUES_FILE, Collection
 from ray_buddha.inference.folder import ModelFolder, open_model
-from ray_buddha.pipelines.predict import Source, predict_sources
+from ray_buddha.pipelines.predict import Record, Source, predict_sources
 from ray_buddha.pipelines.prepare import survey
 from ray_buddha.pipelines.workspace import with_workspace
 
@@ -47,10 +48,10 @@ def evaluate(
             f"No statue of {source} has {' or '.join(wanted)} to test against. "
             "`ray-buddha check` shows how each row is read."
         )
+    dataset = _unlearned(dataset, folder)
     cropped = is_dataset(source) or not folder.card.finds_faces
-    outcomes = _outcomes(
-        folder, dataset, Source(source, dataset.entries, dataset if cropped else None)
-    )
+    photos = Source(source, dataset.entries, dataset if cropped else None)
+    outcomes = _outcomes(dataset, predict_sources(folder, [photos], config.run))
     if not outcomes:
         raise UserError(f"No statue of {source} is new to the model. Test it on other statues.")
     strangers = {o.entry.label for o in outcomes if o.label} - {None, *folder.card.classes}
@@ -77,41 +78,53 @@ def print_evaluation(
 
 def _labelled(dataset: Dataset, card: Card) -> Dataset:
     """The statues that can test the model, with their labels spelled as its classes are."""
-    classes = {fold(name): name for name in card.classes}
-
-    def respelled(entry: Entry) -> Entry:
-        if not entry.label:
-            return entry
-        name = classes.get(fold(entry.label)) or classes.get(
-            fold(deity_of_label(entry.label) or "")
-        )
-        return replace(entry, label=name or entry.label)
+    labels = {entry.label for entry in dataset.entries if entry.label}
+    classes: dict[str | None, str] = {label: _class_of(label, card.classes) for label in labels}
 
     def tests(entry: Entry) -> bool:
         return bool((card.years and entry.is_dated) or (card.classes and entry.label))
 
     statues = dataset.statues(dataset.rows())
     rows = [row for statue in statues if tests(dataset.entry_of(statue)) for row in statue]
-    entries = [respelled(dataset.entries[row]) for row in rows]
-    return replace(dataset, entries=entries, photos=[dataset.photos[row] for row in rows])
+    entries = [replace(entry, label=classes.get(entry.label)) for entry in dataset.entries]
+    return replace(dataset, entries=entries).only(rows)
 
 
-def _outcomes(model: ModelFolder, dataset: Dataset, source: Source) -> Sequence[Outcome]:
-    statues = {row: statue for statue in source.statues() for row in statue}
+def _unlearned(dataset: Dataset, model: ModelFolder) -> Dataset:
+    """A model knows its statues by their photos' hashes, so no network need run on them."""
+    collection = Collection(model.read(PHOTOS_FILE), model.read(STATUES_FILE))
+
+    def is_learned(row: int) -> bool:
+        known = collection.find(dataset.photo(row).phash)
+        return known is not None and known.learned
+
+    statues = dataset.statues(dataset.rows())
+    new = [statue for statue in statues if not any(map(is_learned, statue))]
+    if learned := len(statues) - len(new):
+        say(f"Left out {counted(learned, 'statue')} that the model learned from.")
+    return dataset.only([row for statue in new for row in statue])
+
+
+def _class_of(label: str, classes: Sequence[str]) -> str:
+    """The class that is spelled alike, or else the only one of that deity, or else the label."""
+    deity = deity_of_label(label)
+    alike = [name for name in classes if fold(name) == fold(label)]
+    alike = alike or [name for name in classes if deity and deity_of_label(name) == deity]
+    return alike[0] if len(alike) == 1 else label
+
+
+def _outcomes(dataset: Dataset, records: Iterable[Record]) -> Sequence[Outcome]:
+    statues = {row: statue for statue in dataset.statues(dataset.rows()) for row in statue}
     outcomes: dict[int, Outcome] = {}
-    learned, unfamiliar = set(), set()
-    for row, record in enumerate(predict_sources(model, [source])):
+    unfamiliar = set()
+    for row, record in enumerate(records):
         rows = statues[row]
         if isinstance(record, Failure):
             warn(f"row {dataset.entries[row].row}: {record.error}")
-        elif record.learned:
-            learned.add(rows[0])
         else:
             answer = record.model_dump(include={"year", "year_from", "year_to", "label"})
             outcomes[rows[0]] = Outcome(dataset.entry_of(rows), rows, **answer)
             unfamiliar |= {rows[0]} if record.unfamiliar else set()
-    if learned:
-        say(f"Left out {counted(len(learned), 'statue')} that the model learned from.")
     if unfamiliar:
         say(f"The figures include {counted(len(unfamiliar), 'unfamiliar statue')}.")
     return list(outcomes.values())

@@ -52,7 +52,7 @@ def answers(
 
     A mistake in the arguments is raised by this call, before any photo is looked at.
     """
-    settings, folder = configure(options).catalogue, open_first_as_model(model, *paths)
+    config, folder = configure(options), open_first_as_model(model, *paths)
     if not paths:
         raise UserError("Name at least one photo, folder, spreadsheet or dataset.")
     choice = None if face is None else str(face)
@@ -60,11 +60,11 @@ def answers(
         warn("This model looks only at whole figures, so --face changes nothing.")
     for bucket in {os.fspath(p).split("/")[2]: p for p in paths if storage.is_s3(p)}.values():
         storage.check_access(storage.absolute(bucket))
-    sources = [_read(os.fspath(path), settings, choice) for path in paths]
+    sources = [_read(os.fspath(path), config.catalogue, choice) for path in paths]
     if to is None:
-        return predict_sources(folder, sources)
-    spreadsheet = Spreadsheet(storage.absolute(to), folder.card, sources, settings, overwrite)
-    return spreadsheet.filled_from(predict_sources(folder, sources))
+        return predict_sources(folder, sources, config.run)
+    sheet = Spreadsheet(storage.absolute(to), folder.card, sources, config.catalogue, overwrite)
+    return sheet.filled_from(predict_sources(folder, sources, config.run))
 
 
 def print_answers(
@@ -92,7 +92,7 @@ def open_first_as_model(model: storage.Location, *others: storage.Location) -> M
         return open_model(model)
     except UserError:
         if others and not storage.is_s3(others[-1]) and is_model(storage.absolute(others[-1])):
-            raise UserError(f"Name the model, {os.fspath(others[-1])}, first.") from None
+            raise UserError(f"The model comes first, and {os.fspath(others[-1])} is one.") from None
         raise
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Unpack
 
 from ray_buddha import storage
+from ray_buddha.commands import TRIALS
 from ray_buddha.commands.options import Options, configure
 from ray_buddha.commands.train import TrainedModel
 from ray_buddha.config import Overrides
@@ -16,8 +17,6 @@ from ray_buddha.pipelines.tune.ledger import BEST, MODEL, PAGE, Ledger
 from ray_buddha.pipelines.tune.space import read_space
 from ray_buddha.pipelines.tune.trials import Verdict, shown
 from ray_buddha.pipelines.workspace import with_workspace
-
-TRIALS = 40
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,11 @@
 """A collection that is ready to train on: each row's labels, and where its crops are."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from ray_buddha.catalogue.entry import Entry
+from ray_buddha.catalogue.objects import statues_among
 from ray_buddha.dataset.shards import Photo, read_crops
 from ray_buddha.images.crops import Crops
 
@@ -68,17 +69,18 @@ class Dataset:
             yield from zip(part.rows, part.crops(), strict=True)
 
     def statues(self, rows: Iterable[int]) -> list[list[int]]:
-        """The rows of each object."""
-        by_object = defaultdict(list)
-        for row in rows:
-            by_object[self.entries[row].object].append(row)
-        return list(by_object.values())
+        """The rows of each statue."""
+        return statues_among(self.entries, rows)
 
     def entry_of(self, statue: list[int]) -> Entry:
         """One entry for a statue, whichever of its photos carry its date and its label."""
         entries = [self.entries[row] for row in statue]
         dated = next((entry for entry in entries if entry.is_dated), entries[0])
         return replace(dated, label=next((entry.label for entry in entries if entry.label), None))
+
+    def only(self, rows: Sequence[int]) -> "Dataset":
+        entries, photos = [self.entries[row] for row in rows], [self.photos[row] for row in rows]
+        return replace(self, entries=entries, photos=photos)
 
     def with_splits(self, splits: Iterable[str | None]) -> "Dataset":
         pairs = zip(self.entries, splits, strict=True)

@@ -36,9 +36,9 @@ def is_dataset(location: str) -> bool:
 def check_destination(folder: str) -> None:
     """Refuse a place that holds something other than a dataset, whole or begun."""
     storage.check_access(folder)
-    if is_dataset(folder):
-        open_dataset(folder)
-    elif storage.stat(folder) or not all(map(_OWN_FILE.fullmatch, storage.names_in(folder))):
+    if not is_dataset(folder) and (
+        storage.stat(folder) or not all(map(_OWN_FILE.fullmatch, storage.names_in(folder)))
+    ):
         raise UserError(f"{folder} holds other files. Choose a new or empty folder.")
     storage.check_writable(folder)
 

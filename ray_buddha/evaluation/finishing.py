@@ -1,6 +1,6 @@
 """From trained networks' outputs to a calibrated model, its collection and its test results."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
@@ -86,11 +86,12 @@ def outcomes(card: Card, statues: Sequence[Statue]) -> list[Outcome]:
 def collection_files(
     dataset: Dataset, statues: Sequence[Statue], parallels: int
 ) -> dict[str, bytes]:
-    photos = [
-        {"phash": dataset.photo(row).phash, "statue": number, **statue.folds}
-        for number, statue in enumerate(statues)
-        for row in statue.rows
-    ]
+    hashes = [(dataset.photo(row).phash, n) for n, s in enumerate(statues) for row in s.rows]
+    # A photo of a triad was learned if any of its figures was.
+    folds: defaultdict[bytes, dict[Task, int]] = defaultdict(dict)
+    for phash, number in hashes:
+        folds[phash].update(statues[number].folds)
+    photos = [{"phash": phash, "statue": number, **folds[phash]} for phash, number in hashes]
     kept = _kept(statues, max(LOOKS, parallels))
     shown = {statues[number].rows[0]: number for number in kept[:parallels]}
     details = {

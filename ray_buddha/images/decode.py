@@ -13,31 +13,20 @@ from PIL import ExifTags, Image, TiffImagePlugin, UnidentifiedImageError
 
 from ray_buddha.images.colour import to_eight_bits, to_srgb
 from ray_buddha.images.limits import (
-    MAX_BYTES,
     MAX_PIXELS,
     ImageError,
-    ImageTooLarge,
     check_bytes,
     check_pixels,
     too_many_pixels,
 )
 from ray_buddha.images.pixels import Pixels
 
-__all__ = [
-    "MAX_BYTES",
-    "MAX_PIXELS",
-    "ImageError",
-    "ImageTooLarge",
-    "Picture",
-    "count_pages",
-    "count_tiff_pages",
-    "decode",
-]
-
 # Photos shrink by whole factors, which is fast, to a long side between this and twice this.
 WORKING_SIDE = 896
 # A page has no pixels of its own, so boxes on one refer to it at this size.
 PDF_SIDE = 1600
+# A PDF's signature lies within its first bytes.
+_PDF_OPENING = 1024
 
 # Pillow reads dozens more, and hands some of them to other programs.
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "GIF", "BMP", "JPEG2000", "AVIF")
@@ -72,7 +61,7 @@ def decode(data: bytes, page: int | None = None) -> Picture:
     """The picture that a viewer shows: of a multi-page file, `page` (from 1) or else the first."""
     check_bytes(len(data))
     with _as_image_error():
-        count = 1 if page is None else count_pages(data)
+        count = 1 if page is None else count_pages(BytesIO(data))
         if page is not None and not 1 <= page <= count:
             raise ImageError(f"There is no page {page}: the file has {count}, counted from 1.")
         index = (page or 1) - 1
@@ -81,26 +70,24 @@ def decode(data: bytes, page: int | None = None) -> Picture:
 
             sheet = pdf.render(data, index, PDF_SIDE)
             return Picture(np.asarray(sheet), *sheet.size)
-        image = _open(data)
+        image = _open(BytesIO(data))
         if index:
             image.seek(_frames_of_pages(image)[index])
         return _read(image)
 
 
-def count_pages(data: bytes) -> int:
-    """Only TIFFs and PDFs have pages. Other formats' frames are previews, depth maps or motion."""
+def count_pages(file: BinaryIO) -> int:
+    """Only TIFFs and PDFs have pages. Other formats' frames are previews, depth maps or motion.
+
+    Of a TIFF, which may take hundreds of megabytes, this reads only the directories.
+    """
     with _as_image_error():
-        if _is_pdf(data):
-            from ray_buddha.images import pdf
+        if not _is_pdf(file.read(_PDF_OPENING)):
+            return len(_frames_of_pages(_open(file)))
+        from ray_buddha.images import pdf
 
-            return pdf.count_pages(data)
-        return len(_frames_of_pages(_open(data)))
-
-
-def count_tiff_pages(file: BinaryIO) -> int:
-    """Reads only the directories, since a scan may take hundreds of megabytes."""
-    with _as_image_error():
-        return len(_frames_of_pages(Image.open(file, formats=_FORMATS)))
+        file.seek(0)
+        return pdf.count_pages(file.read())
 
 
 @contextmanager
@@ -121,18 +108,21 @@ def _as_image_error() -> Iterator[None]:
 
 
 def _is_pdf(data: bytes) -> bool:
-    return data[:1024].lstrip().startswith(b"%PDF-")
+    return data[:_PDF_OPENING].lstrip().startswith(b"%PDF-")
 
 
-def _open(data: bytes) -> Image.Image:
-    if not data:
+def _open(file: BinaryIO) -> Image.Image:
+    file.seek(0)
+    opening = file.read(40)
+    file.seek(0)
+    if not opening:
         raise ImageError("The file is empty. Copy or export it again.")
-    if data[4:8] == b"ftyp" and b"avif" not in data[8:40]:
+    if opening[4:8] == b"ftyp" and b"avif" not in opening[8:]:
         from pillow_heif import HeifImageFile
 
-        heif: Image.Image = HeifImageFile(BytesIO(data))
+        heif: Image.Image = HeifImageFile(file)
         return heif
-    return Image.open(BytesIO(data), formats=_FORMATS)
+    return Image.open(file, formats=_FORMATS)
 
 
 def _frames_of_pages(image: Image.Image) -> list[int]:

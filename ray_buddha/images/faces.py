@@ -14,9 +14,7 @@ from numpy.typing import NDArray
 from ray_buddha.images.alignment import landmarks_in_box
 from ray_buddha.images.decode import Picture
 from ray_buddha.images.pixels import Pixels, cut_square, fit, square_around
-from ray_buddha.images.yunet import LEAST_SCORE, YuNet, load_detector_file
-
-__all__ = ["Box", "Face", "FaceDetector", "load_detector_file"]
+from ray_buddha.images.yunet import LEAST_SCORE, YuNet
 
 
 @dataclass(frozen=True, slots=True)

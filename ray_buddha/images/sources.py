@@ -43,15 +43,13 @@ def pages_of(location: str) -> list[str]:
     """
     if is_web(location) or not _may_have_pages(location):
         return [location]
-    from ray_buddha.images.decode import count_pages, count_tiff_pages
+    from ray_buddha.images.decode import count_pages
 
+    system, path = storage.filesystem(location)
     try:
-        if location.lower().endswith(".pdf"):
-            count = count_pages(read_image(location))
-        else:
-            system, path = storage.filesystem(location)
-            with system.open_input_file(path) as file:
-                count = count_tiff_pages(file)
+        with system.open_input_file(path) as file:
+            check_bytes(file.size())
+            count = count_pages(file)
     except (ImageError, OSError):
         return [location]
     return [f"{location}#{page}" for page in range(1, count + 1)] if count > 1 else [location]

@@ -22,14 +22,18 @@ class NetworkCard:
     licence: str | None
 
 
-def load_trunk(read: ReadFile, name: str, blueprint: Blueprint, threads: int) -> Runtime:
-    graph = _load(read, name, blueprint, threads, is_trunk=True)
+def load_trunk(
+    read: ReadFile, name: str, blueprint: Blueprint, threads: int, gpu: bool = True
+) -> Runtime:
+    graph = _load(read, name, blueprint, threads, gpu, is_trunk=True)
     return FrozenTrunk(graph, blueprint.settings.trunk)
 
 
-def _load(read: ReadFile, name: str, blueprint: Blueprint, threads: int, is_trunk: bool) -> Runtime:
+def _load(
+    read: ReadFile, name: str, blueprint: Blueprint, threads: int, gpu: bool, is_trunk: bool
+) -> Runtime:
     heads_alone = blueprint.settings.trunk.frozen and not is_trunk
-    if cuda_devices():
+    if gpu and cuda_devices():
         from ray_buddha.inference.torch_graph import TorchGraph
         from ray_buddha.models.building import build_network, build_trunk
 
@@ -42,19 +46,26 @@ def _load(read: ReadFile, name: str, blueprint: Blueprint, threads: int, is_trun
     return Graph(xml, weights, 1 if heads_alone else threads, exact=heads_alone)
 
 
-def load_network(read: ReadFile, task: Task, blueprint: Blueprint, threads: int) -> Runtime:
-    return _load(read, task, blueprint, threads, is_trunk=False)
+def load_network(
+    read: ReadFile, task: Task, blueprint: Blueprint, threads: int, gpu: bool = True
+) -> Runtime:
+    return _load(read, task, blueprint, threads, gpu, is_trunk=False)
 
 
 class Networks:
     """Both models. A frozen trunk that they share runs once."""
 
-    def __init__(self, read: ReadFile, cards: Mapping[Task, NetworkCard], threads: int) -> None:
+    def __init__(
+        self, read: ReadFile, cards: Mapping[Task, NetworkCard], threads: int, gpu: bool = True
+    ) -> None:
         self._cards = cards
-        self._networks = {t: load_network(read, t, c.blueprint, threads) for t, c in cards.items()}
+        self._networks = {
+            task: load_network(read, task, card.blueprint, threads, gpu)
+            for task, card in cards.items()
+        }
         shared = {card.trunk: card.blueprint for card in cards.values() if card.trunk}
         self._trunks = {
-            name: load_trunk(read, name, plan, threads) for name, plan in shared.items()
+            name: load_trunk(read, name, plan, threads, gpu) for name, plan in shared.items()
         }
 
     def __call__(self, crops: Sequence[Crops]) -> Arrays:

@@ -36,10 +36,13 @@ class Query:
 class Predictor:
     """Loads a model once, and answers for photos. Several threads may call it at once."""
 
-    def __init__(self, model: storage.Location | ModelFolder, threads: int | None = None) -> None:
+    def __init__(
+        self, model: storage.Location | ModelFolder, threads: int | None = None, *, gpu: bool = True
+    ) -> None:
+        """It answers on a CUDA device where there is one, unless `gpu` is off."""
         folder = model if isinstance(model, ModelFolder) else open_model(model)
         self.card = folder.card
-        self.networks = Networks(folder.read, self.card.networks, threads or cores())
+        self.networks = Networks(folder.read, self.card.networks, threads or cores(), gpu)
         self.collection = Collection(folder.read(PHOTOS_FILE), folder.read(STATUES_FILE))
         self._detector = FaceDetector(folder.read(DETECTOR)) if self.card.finds_faces else None
 

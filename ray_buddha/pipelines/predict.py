@@ -7,7 +7,9 @@ from functools import partial
 from itertools import chain
 
 from ray_buddha.catalogue.entry import Entry
+from ray_buddha.catalogue.objects import statues_among
 from ray_buddha.catalogue.text import counted
+from ray_buddha.config import RunSettings
 from ray_buddha.dataset.dataset import Dataset
 from ray_buddha.dataset.shards import read_crops
 from ray_buddha.errors import UserError
@@ -37,19 +39,10 @@ class Source:
 
     def statues(self) -> list[list[int]]:
         """The rows of each statue, in the order that is quickest to read."""
+        statues = statues_among(self.entries, filter(self.has_photo, range(len(self.entries))))
         if dataset := self.dataset:
-            statues = dataset.statues(dataset.rows())
-            return sorted(statues, key=lambda rows: dataset.photo(rows[0]).shard)
-        faces = defaultdict(set)
-        for entry in self.entries:
-            faces[entry.image].add(entry.face)
-        rows = defaultdict(list)
-        for row, entry in enumerate(self.entries):
-            if entry.image:
-                # The figures of a triad share a photo, and often a number, but not an answer.
-                figure = entry.face if len(faces[entry.image]) > 1 else None
-                rows[entry.object, figure].append(row)
-        return list(rows.values())
+            statues.sort(key=lambda rows: dataset.photo(rows[0]).shard)
+        return statues
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,8 +62,13 @@ class _Chunk:
         return sum(map(len, self.statues))
 
 
-def predict_sources(model: ModelFolder, sources: Sequence[Source]) -> Iterator[Record]:
+def predict_sources(
+    model: ModelFolder, sources: Sequence[Source], run: RunSettings
+) -> Iterator[Record]:
     """A record for each entry, in order. The photos of one statue share a pooled answer."""
+    gpu = cluster.gpus() > 0 if run.gpus is None else run.gpus
+    if gpu:
+        cluster.check_capacity(1, gpus=True)
     statues: list[list[_Photo]] = []
     missing: list[tuple[int, Record]] = []
     start = 0
@@ -90,9 +88,9 @@ def predict_sources(model: ModelFolder, sources: Sequence[Source]) -> Iterator[R
     photos = start - len(missing)
     results = spread(
         f"Looking at {counted(photos, 'photo')}",
-        partial(_Worker, model),
+        partial(_Worker, model, gpu),
         _chunks(statues, min(CHUNK_PHOTOS, photos / (2 * cores()))),
-        gpu=bool(cluster.gpus()),
+        gpu=gpu,
     )
     return in_order(chain(missing, chain.from_iterable(results)))
 
@@ -113,8 +111,8 @@ def _chunks(statues: Sequence[list[_Photo]], photos: float) -> list[_Chunk]:
 
 
 class _Worker:
-    def __init__(self, model: ModelFolder, threads: int) -> None:
-        self.predictor = Predictor(model, threads)
+    def __init__(self, model: ModelFolder, gpu: bool, threads: int) -> None:
+        self.predictor = Predictor(model, threads, gpu=gpu)
 
     def __call__(self, chunk: _Chunk) -> list[tuple[int, Record]]:
         fresh = [statue for statue in chunk.statues if not statue[0].stored]

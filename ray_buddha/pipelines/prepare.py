@@ -6,9 +6,11 @@ from functools import partial
 
 from ray_buddha import storage
 from ray_buddha.catalogue.entry import Entry
+from ray_buddha.catalogue.objects import join_objects
 from ray_buddha.catalogue.problems import report_problems, stop_if_mostly_unreadable
 from ray_buddha.catalogue.reading import read_catalogue
-from ray_buddha.catalogue.splits import assign_splits, join_objects
+from ray_buddha.catalogue.splits import assign_splits
+from ray_buddha.catalogue.text import counted
 from ray_buddha.config import Config
 from ray_buddha.dataset.dataset import Dataset
 from ray_buddha.dataset.folder import is_dataset, open_dataset
@@ -23,8 +25,9 @@ from ray_buddha.dataset.shards import (
 from ray_buddha.errors import UserError
 from ray_buddha.images.crops import crop_photo
 from ray_buddha.images.duplicates import find_duplicates
-from ray_buddha.images.faces import FaceDetector, load_detector_file
+from ray_buddha.images.faces import FaceDetector
 from ray_buddha.images.sources import is_web, read_image, split_page
+from ray_buddha.images.yunet import load_detector_file
 from ray_buddha.pipelines.spread import chunked, spread
 from ray_buddha.pipelines.workspace import work_folder
 
@@ -34,8 +37,7 @@ def load_dataset(source: storage.Location, config: Config, shards: str | None = 
     dataset = survey(source, config, fetch=True, shards=shards)
     # The notes say how a catalogue was read, and so were given when a dataset was prepared.
     report_problems(dataset.entries, [] if is_dataset(storage.absolute(source)) else dataset.notes)
-    pairs = zip(dataset.entries, dataset.photos, strict=True)
-    stop_if_mostly_unreadable([e if photo else replace(e, image=None) for e, photo in pairs])
+    stop_if_mostly_unreadable(dataset.entries)
     return dataset
 
 
@@ -68,13 +70,13 @@ def survey(
     # Keys are hashes, so sorting by them mixes the classes within each shard.
     chunks = chunked(sorted(new.items()), SHARD_PHOTOS)
     failures: dict[str, str] = {}
-    title = f"Cropping {len(new):,} photos"
+    title = f"Cropping {counted(len(new), 'photo')}"
     for written, failed in spread(title, partial(Cropper, shards, detector), chunks):
         stored |= {photo.key: photo for photo in written}
         failures |= failed
 
     entries = [
-        _unreadable(entry, failures[key]) if key in failures else entry
+        entry.with_bad_photo(failures[key]) if key in failures else entry
         for key, entry in zip(keys, catalogue.entries, strict=True)
     ]
     dataset = Dataset(entries, [stored.get(key) for key in keys], detector, catalogue.notes)
@@ -93,16 +95,12 @@ class Cropper:
 
     def __call__(self, chunk: Sequence[tuple[str, Entry]]) -> tuple[list[Photo], dict[str, str]]:
         crops, failures = {}, {}
-        for key, entry in chunk:
+        # The pages of a book follow each other, so that its file is read once.
+        for key, entry in sorted(chunk, key=lambda pair: pair[1].image or ""):
             assert entry.image
             try:
                 data, page = read_image(entry.image), split_page(entry.image)[1]
                 crops[key] = crop_photo(data, self.detector, face=entry.face, page=page)
             except UserError as error:
                 failures[key] = str(error)
-        return write_shard(self.folder, crops), failures
-
-
-def _unreadable(entry: Entry, reason: str) -> Entry:
-    assert entry.image
-    return entry.with_problem(f"{storage.name(entry.image)} cannot be used: {reason}")
+        return write_shard(self.folder, dict(sorted(crops.items()))), failures

@@ -9,7 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from typing import Any, TypeVar
 
-from ray_buddha.console import progress
+from ray_buddha.console import progress, say
 from ray_buddha.errors import UserError
 from ray_buddha.hardware import cores
 from ray_buddha.pipelines import cluster
@@ -71,11 +71,16 @@ def _in_threads(
     running: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(cores()) as pool:
         # Few chunks wait at a time, so that Ctrl-C is quick.
-        for chunk in chunks:
-            running.append(pool.submit(worker, chunk))
-            if len(running) > cores():
-                yield running.popleft().result()
-        yield from (future.result() for future in running)
+        try:
+            for chunk in chunks:
+                running.append(pool.submit(worker, chunk))
+                if len(running) > cores():
+                    yield running.popleft().result()
+            yield from (future.result() for future in running)
+        except KeyboardInterrupt:
+            say("Stopping, once the photos in hand are done.")
+            pool.shutdown(cancel_futures=True)
+            raise
 
 
 class _Actor:

@@ -5,8 +5,10 @@ from dataclasses import replace
 import pytest
 
 from ray_buddha.catalogue.entry import Entry
+from ray_buddha.catalogue.objects import join_objects
+from ray_buddha.catalogue.problems import problem_lines
 from ray_buddha.catalogue.settings import CatalogueSettings
-from ray_buddha.catalogue.splits import assign_folds, assign_splits, join_objects, split_notes
+from ray_buddha.catalogue.splits import assign_folds, assign_splits, split_notes
 
 
 def photo(number, **fields):
@@ -117,10 +119,13 @@ def test_clashing_copies_teach_and_test_nothing():
         photo(2, label="Amida", year=1200, split="test"),
         photo(9, label="Shaka", year=1700, split="train"),
     ]
-    for entry in join_objects(entries, [(0, 1)]):
+    joined = join_objects(entries, [(0, 1)])
+    for entry in joined:
         assert (entry.label, entry.year_from, entry.split) == (None, None, "test")
         assert len(entry.problems) == 3
-        assert "rows 2, 9" in entry.problem and "Amida, Shaka" in entry.problem
+    assert problem_lines(joined)[0] == (
+        "rows 2, 9: one statue, 'o2', has several labels (Amida, Shaka), so none is used"
+    )
 
 
 @pytest.mark.parametrize(

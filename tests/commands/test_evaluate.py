@@ -20,7 +20,8 @@ def test_new_statues_count_once_however_their_labels_are_spelled(tiny_model, tmp
     header, *rows = catalogue.read_text("utf-8").splitlines()
     (tmp_path / "images" / "copy.jpg").write_bytes((tmp_path / "images" / "0001.jpg").read_bytes())
     rows.append(rows[0].replace("0001", "copy"))
-    catalogue.write_text("\n".join([header, *rows]).replace("Amida", "AMIDA"), "utf-8")
+    text = "\n".join([header, *rows]).replace("Amida", "AMIDA").replace("Yakushi", "薬師如来")
+    catalogue.write_text(text, "utf-8")
 
     print_evaluation(tiny_model, catalogue, json=True)
 

@@ -9,9 +9,10 @@ from PIL import Image
 from ray_buddha import UserError, storage
 from ray_buddha.commands.predict import answers, predict, print_answers
 from ray_buddha.commands.prepare import prepare
+from ray_buddha.inference import networks
 from ray_buddha.inference.answers import Answer, Failure
 from ray_buddha.inference.predictor import Predictor
-from ray_buddha.pipelines import spread
+from ray_buddha.pipelines import cluster, spread
 from ray_buddha.sample import write_sample
 
 
@@ -59,6 +60,22 @@ def test_photos_of_one_object_share_an_answer_and_keep_their_order(tiny_model, p
     assert front.distribution == back.distribution == pooled.distribution != other.distribution
 
 
+def test_the_figures_of_a_triad_are_not_pooled_under_their_one_number(photos, tmp_path):
+    sheet = tmp_path / "triad.csv"
+    sheet.write_text(f"image,object,face\n{photos[0]},a,1\n{photos[0]},a,2\n")
+    assert prepare(sheet, tmp_path / "dataset", faces=False).statues == 2
+
+
+def test_a_gpu_can_be_declined_and_a_missing_one_is_refused(tiny_model, photos, monkeypatch):
+    monkeypatch.setattr(cluster, "cuda_devices", lambda: 0)
+    with pytest.raises(UserError, match="needs 1 GPU"):
+        answers(tiny_model, photos[0], settings={"run.gpus": True})
+    for module in (cluster, networks):
+        monkeypatch.setattr(module, "cuda_devices", lambda: 1)
+    monkeypatch.setitem(sys.modules, "ray_buddha.inference.torch_graph", None)
+    assert predict(tiny_model, photos[0], settings={"run.gpus": False})[0].label
+
+
 def test_a_bad_row_fails_alone(tiny_model, photos, tmp_path):
     photos[1].write_bytes(b"not a photo")
     sheet = tmp_path / "rows.csv"
@@ -78,7 +95,7 @@ def test_mistakes_are_raised_before_any_work(tiny_model, photos, tmp_path):
         answers(tiny_model, tmp_path / "empty")
     with pytest.raises(UserError, match="cannot be read"):
         answers(tiny_model, photos[0], face="left")
-    with pytest.raises(UserError, match=r"Name the model, .*tiny, first"):
+    with pytest.raises(UserError, match=r"model comes first, and .*tiny is one"):
         answers(photos[0], tiny_model)
     with pytest.raises(UserError, match="at least one"):
         answers(tiny_model)

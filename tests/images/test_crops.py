@@ -12,10 +12,9 @@ from ray_buddha.errors import UserError
 from ray_buddha.images.alignment import align_head
 from ray_buddha.images.crops import crop_photo, read_face_choice
 from ray_buddha.images.decode import Picture
-from ray_buddha.images.faces import load_detector_file
 from ray_buddha.images.pixels import from_jpeg, to_jpeg
 from ray_buddha.images.views import make_view
-from ray_buddha.images.yunet import YuNet
+from ray_buddha.images.yunet import YuNet, load_detector_file
 
 ARCFACE = np.array([(38.29, 51.70), (73.53, 51.50), (56.03, 71.74), (41.55, 92.37), (70.73, 92.20)])
 
@@ -142,7 +141,7 @@ def test_a_wrong_detector_file_gives_the_ways_on(tmp_path, monkeypatch, content)
 def test_an_unreachable_hub_gives_the_ways_on(tmp_path):
     # The hub's client reads its settings once, on import.
     offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path), "RAY_BUDDHA_FACE_DETECTOR": ""}
-    code = "from ray_buddha.images.faces import load_detector_file; load_detector_file()"
+    code = "from ray_buddha.images.yunet import load_detector_file; load_detector_file()"
     run = subprocess.run(
         [sys.executable, "-c", code], env=os.environ | offline, capture_output=True, text=True
     )

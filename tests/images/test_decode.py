@@ -9,7 +9,8 @@ import pytest
 from PIL import Image, ImageCms, TiffImagePlugin
 
 from ray_buddha.images import limits
-from ray_buddha.images.decode import ImageError, ImageTooLarge, count_pages, decode
+from ray_buddha.images.decode import count_pages, decode
+from ray_buddha.images.limits import ImageError, ImageTooLarge
 
 # What a camera stores for each orientation tag, given the upright picture.
 STORED = {
@@ -97,7 +98,7 @@ def test_a_profile_is_applied_and_a_broken_one_ignored(save):
 def test_pages_count_from_one(save, format):
     first, *others = (Image.new("RGB", (60, 80), colour) for colour in ("red", "lime", "blue"))
     book = save(first, format, save_all=True, append_images=others)
-    assert count_pages(book) == 3
+    assert count_pages(BytesIO(book)) == 3
     with ThreadPoolExecutor(4) as threads:
         pictures = list(threads.map(lambda page: decode(book, page), [None, 1, 2, 3] * 2))
     assert [picture.pixels[30, 30].argmax() for picture in pictures] == [0, 0, 1, 2] * 2
@@ -112,7 +113,7 @@ def test_a_tiffs_preview_is_not_a_page(statue):
         statue.save(writer, "TIFF")
         writer.newFrame()
         statue.reduce(4).save(writer, "TIFF", tiffinfo={254: 1})
-    assert count_pages(file.getvalue()) == 1
+    assert count_pages(BytesIO(file.getvalue())) == 1
     assert decode(file.getvalue(), 1).width == statue.width
 
 

@@ -4,7 +4,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from ray_buddha.images import limits
-from ray_buddha.images.decode import ImageError, ImageTooLarge
+from ray_buddha.images.limits import ImageError, ImageTooLarge
 from ray_buddha.images.sources import is_image_name, pages_of, read_image, split_page
 
 

@@ -28,12 +28,41 @@ def test_ray_data_and_one_process_write_the_same_crops(catalogue, tmp_path, monk
     assert crops_of(tmp_path / "on-ray") == crops_of(tmp_path / "here")
 
 
+def test_only_a_photo_that_changed_is_cropped_again(catalogue, tmp_path, capsys):
+    first, second = (catalogue.parent / "images" / f"000{number}.jpg" for number in (1, 2))
+    prepare(catalogue, tmp_path / "dataset", faces=False)
+    shutil.copyfile(second, first)
+    prepare(catalogue, tmp_path / "dataset", faces=False)
+    crops = crops_of(tmp_path / "dataset")
+    assert crops[str(first)] == crops[str(second)]
+    assert "Cropping 1 photo " in capsys.readouterr().err
+
+
 def test_an_unreadable_photo_is_named_and_skipped(catalogue, tmp_path, capsys):
     broken = catalogue.parent / "images" / "0003.jpg"
     broken.write_bytes(broken.read_bytes()[:900])
     prepared = prepare(catalogue, tmp_path / "dataset", faces=False)
     assert (prepared.photos, prepared.skipped) == (11, 1)
     assert "0003.jpg" in capsys.readouterr().err
+
+
+def test_mostly_damaged_photos_are_not_taken_for_wrong_paths(catalogue, tmp_path):
+    for photo in (catalogue.parent / "images").iterdir():
+        photo.write_bytes(photo.read_bytes()[:900])
+    with pytest.raises(UserError, match="open in a viewer"):
+        prepare(catalogue, tmp_path / "dataset", faces=False)
+
+
+def test_another_collection_replaces_a_dataset_only_on_request(catalogue, tmp_path):
+    folder, other = tmp_path / "dataset", write_sample(tmp_path / "other", statues=4, seed=1)
+    prepare(catalogue, folder, faces=False)
+    before = crops_of(folder)
+    with pytest.raises(UserError, match=r"drop 12 of its 12 photos.*--overwrite"):
+        prepare(other, folder, faces=False)
+    assert crops_of(folder) == before
+    moved = catalogue.parent.rename(tmp_path / "moved") / catalogue.name
+    assert prepare(moved, folder, faces=False).photos == 12
+    assert prepare(other, folder, faces=False, overwrite=True).photos == 4
 
 
 def test_a_dataset_can_be_moved_and_outlives_its_photos(catalogue, tmp_path):
