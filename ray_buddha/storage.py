@@ -2,11 +2,14 @@
 
 import os
 import posixpath
+import re
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -18,6 +21,8 @@ Location = str | os.PathLike[str]
 
 # pyarrow backs off exponentially, so this many attempts outlast an outage of about a minute.
 S3_ATTEMPTS = 8
+# Where Ray unpacks a job's --working-dir, and runs its command.
+_JOB_FOLDER = "/runtime_resources/working_dir_files/"
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,9 +38,13 @@ def is_s3(location: Location) -> bool:
 
 def absolute(location: Location) -> str:
     """The location in a form that means the same in every process."""
-    if is_s3(location):
-        return os.fspath(location).rstrip("/")
-    return os.path.abspath(os.path.expanduser(location))
+    text = os.fspath(location)
+    if re.match("s3://[^/]", text):
+        # `$DATA/model` doubles a slash where DATA ends in one.
+        return "s3://" + posixpath.normpath(text.removeprefix("s3://"))
+    if re.match(r"\w{2,}:/", text):
+        raise UserError(f"{text} is neither a path nor an address of the form s3://BUCKET/KEY.")
+    return os.path.abspath(os.path.expanduser(text))
 
 
 def join(folder: str, *names: str) -> str:
@@ -51,9 +60,13 @@ def name(location: str) -> str:
 
 
 def cache_folder() -> Path:
-    """Where work that can be done again is kept."""
+    """Where work that can be done again is kept. It is private, since it holds photos."""
     base = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return Path(absolute(os.environ.get("RAY_BUDDHA_CACHE") or base / "ray-buddha"))
+    folder = Path(absolute(os.environ.get("RAY_BUDDHA_CACHE") or base / "ray-buddha"))
+    # Only a command that writes there needs it, and that one reports the fault.
+    with suppress(OSError):
+        folder.mkdir(mode=0o700, parents=True)
+    return folder
 
 
 def filesystem(location: str) -> tuple[fs.FileSystem, str]:
@@ -61,38 +74,51 @@ def filesystem(location: str) -> tuple[fs.FileSystem, str]:
     if not is_s3(location):
         return fs.LocalFileSystem(), location
     path = location.removeprefix("s3://")
-    endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
-    return _s3(path.partition("/")[0], endpoint), path
+    return _s3(path.partition("/")[0]), path
+
+
+def _boto_client(**config: Any) -> Any:
+    import boto3
+    from botocore.config import Config
+
+    # boto3 knows only AWS_DEFAULT_REGION, and AWS's other tools prefer this one.
+    session = boto3.Session(region_name=os.environ.get("AWS_REGION") or None)
+    return session.client("s3", config=Config(**config))
 
 
 @cache
-def _s3(bucket: str, endpoint: str | None) -> fs.FileSystem:
-    # S3FileSystem ignores AWS_ENDPOINT_URL, and would send a private bucket's name to AWS.
-    if endpoint:
-        region = os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION", "us-east-1")
-    else:
-        region = fs.resolve_s3_region(bucket)
+def _s3(bucket: str) -> fs.FileSystem:
+    from botocore import UNSIGNED
+
+    # S3FileSystem ignores an endpoint that a variable or a profile names, and would send a private
+    # bucket's name to AWS. boto3 reads them all.
+    chosen, usual = (
+        _boto_client(signature_version=UNSIGNED, ignore_configured_endpoint_urls=ignore).meta
+        for ignore in (False, True)
+    )
     retries = fs.AwsStandardS3RetryStrategy(max_attempts=S3_ATTEMPTS)
-    return fs.S3FileSystem(endpoint_override=endpoint, region=region, retry_strategy=retries)
+    if chosen.endpoint_url == usual.endpoint_url:
+        return fs.S3FileSystem(region=fs.resolve_s3_region(bucket), retry_strategy=retries)
+    return fs.S3FileSystem(
+        endpoint_override=chosen.endpoint_url, region=chosen.region_name, retry_strategy=retries
+    )
 
 
 def check_access(location: str) -> None:
     """Turn a wrong key, bucket or endpoint into one message, before any work starts."""
     if not is_s3(location):
         return
-    import boto3
-    from botocore.config import Config
     from botocore.exceptions import BotoCoreError, ClientError
 
     bucket, _, prefix = location.removeprefix("s3://").partition("/")
     try:
-        patience = Config(connect_timeout=5, retries={"max_attempts": 3})
-        client = boto3.Session().client("s3", config=patience)
+        client = _boto_client(connect_timeout=5, retries={"max_attempts": 3})
         client.list_objects_v2(Bucket=bucket, Prefix=prefix, MaxKeys=1)
-    except (BotoCoreError, ClientError) as error:
+    except (BotoCoreError, ClientError, ValueError) as error:
         raise UserError(
-            f"Cannot use {location}: {error}. Check the bucket's name, AWS_ACCESS_KEY_ID, "
-            "AWS_SECRET_ACCESS_KEY and, outside AWS, AWS_ENDPOINT_URL."
+            f"Cannot use {location}: {str(error).rstrip('.')}. Check the bucket's name, "
+            "AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and, outside AWS, AWS_ENDPOINT_URL, which "
+            "starts with http:// or https://."
         ) from error
 
 
@@ -133,6 +159,11 @@ def names_in(folder: str) -> list[str]:
 
 def check_writable(location: str) -> None:
     """Find out now, and not after an hour of work, that results cannot be saved here."""
+    if _JOB_FOLDER in f"{location}/":
+        raise UserError(
+            "Ray deletes a job's working folder, and these results would go with it. "
+            "Give --to an s3:// address or an absolute path."
+        )
     folder = location
     while not is_s3(folder) and not os.path.exists(folder):
         folder = parent(folder)
@@ -153,10 +184,10 @@ def read_bytes(location: str) -> bytes:
 def write_bytes(location: str, data: bytes) -> None:
     """Write a file that appears whole or not at all."""
     if is_s3(location):
-        system, path = filesystem(location)
-        with system.open_output_stream(path, compression=None) as stream:
-            stream.write(data)
-        return
+        # pyarrow stores whatever a stream holds when it is dropped, so Ctrl-C would leave an empty
+        # object in place of the old one. Signals reach only the main thread.
+        with ThreadPoolExecutor(1) as other_thread:
+            return other_thread.submit(_upload, location, data).result()
     target = Path(location)
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name(f".{uuid.uuid4().hex}.partial")
@@ -165,6 +196,12 @@ def write_bytes(location: str, data: bytes) -> None:
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _upload(location: str, data: bytes) -> None:
+    system, path = filesystem(location)
+    with system.open_output_stream(path, compression=None) as stream:
+        stream.write(data)
 
 
 def read_table(location: str, columns: list[str] | None = None) -> pa.Table:

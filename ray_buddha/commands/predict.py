@@ -91,7 +91,7 @@ def open_first_as_model(model: storage.Location, *others: storage.Location) -> M
     try:
         return open_model(model)
     except UserError:
-        if others and not storage.is_s3(others[-1]) and is_model(storage.absolute(others[-1])):
+        if others and ":/" not in os.fspath(others[-1]) and is_model(storage.absolute(others[-1])):
             raise UserError(f"The model comes first, and {os.fspath(others[-1])} is one.") from None
         raise
 
