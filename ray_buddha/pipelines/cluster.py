@@ -1,71 +1,70 @@
-"""Joining a cluster, or starting a local Ray that contacts nothing outside this machine."""
+"""Making Ray ready, on a cluster or on this machine, and what it has to work with."""
 
-import atexit
 import logging
 import os
-import secrets
+import re
 import signal
+import socket
 import sys
-import tempfile
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ray_buddha.catalogue.text import counted
 from ray_buddha.console import console, progress, say
 from ray_buddha.errors import UserError, is_verbose
 from ray_buddha.hardware import cores, cuda_devices
+from ray_buddha.pipelines import local_ray
+from ray_buddha.pipelines import on_cluster as on_cluster
 
 if TYPE_CHECKING:
     from ray.train import ScalingConfig
 
-# Train's workers reserve whole CPUs, and Ray Data waits for ever when none is left for it.
-SPARE_CPUS = 2
 RAY_LOGGERS = ("ray", "ray.data", "ray.train", "ray.tune", "ray.serve")
+CONNECT_SECONDS = 10
 
 
-def on_cluster() -> bool:
-    """Whether RAY_ADDRESS names a cluster. Ray sets it for every submitted job."""
-    return os.environ.get("RAY_ADDRESS", "local") != "local"
+def connect(workers: int = 1, *, dashboard: bool = True) -> bool:
+    """Make Ray ready, once a process. Returns whether this call started a local one.
 
-
-def connect(workers: int = 1) -> None:
-    """Make Ray ready, once a process. A local Ray ends when the process does."""
+    Without a dashboard, a trial that Tune stops never frees its resources.
+    """
     import ray
 
     if ray.is_initialized():
-        return
+        return False
     verbose = is_verbose()
-    level = logging.INFO if verbose else logging.ERROR
-    hushed = nullcontext if verbose else _native_output_dropped
-    if on_cluster():
-        try:
-            with hushed():
-                ray.init(logging_level=level, log_to_driver=verbose)
-        except (ConnectionError, ray.exceptions.AuthenticationError) as error:
-            address = os.environ["RAY_ADDRESS"]
-            raise UserError(f"Cannot join the cluster at RAY_ADDRESS={address}: {error}") from None
-    else:
-        os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
-        real_home = {"HOME": str(Path.home())}
-        with hushed(), progress("Starting Ray"), _environment(offline_environment()):
-            ray.init(
-                address="local",
-                num_cpus=max(cores(), workers) + SPARE_CPUS,
-                # Left to itself, Ray counts Apple silicon as a GPU, and Train then picks NCCL.
-                num_gpus=cuda_devices(),
-                # Without the dashboard, a trial that Tune stops never frees its resources.
-                include_dashboard=True,
-                dashboard_host="127.0.0.1",
-                runtime_env={"env_vars": real_home},
-                logging_level=level,
-                log_to_driver=verbose,
-            )
+    logs = {"logging_level": logging.INFO if verbose else logging.ERROR, "log_to_driver": verbose}
+    with nullcontext() if verbose else _native_output_dropped():
+        if on_cluster():
+            _join(os.environ["RAY_ADDRESS"], logs)
+        else:
+            with progress("Starting Ray"):
+                local_ray.start(workers, include_dashboard=dashboard, **logs)
     if not verbose:
         silence_ray()
+    return not on_cluster()
+
+
+def _join(address: str, options: dict[str, Any]) -> None:
+    import ray
+
+    head = re.fullmatch(r"\[?([\w.:-]+)]?:(\d{1,5})", address)
+    if not head and address != "auto":
+        raise UserError(
+            f"RAY_ADDRESS={address} is not a head's HOST:PORT, such as head:6379. From outside the "
+            "cluster, run this command through `ray job submit`. To run it here, unset RAY_ADDRESS."
+        )
+    try:
+        with progress("Joining the cluster"):
+            if head:
+                # Ray itself would try for minutes.
+                socket.create_connection((head[1], int(head[2])), CONNECT_SECONDS).close()
+            ray.init(**options)
+    except OSError as error:
+        raise UserError(f"Cannot join the cluster at RAY_ADDRESS={address}: {error}") from None
 
 
 @contextmanager
@@ -103,66 +102,43 @@ def interruptible() -> Iterator[None]:
             signal.signal(signal.SIGINT, handler)
 
 
-def offline_environment() -> dict[str, str]:
-    """What the processes of a local Ray must start with.
+def nodes() -> dict[str, int]:
+    """The CPUs of each of Ray's living nodes, by its id."""
+    import ray
 
-    A Ray head probes the metadata addresses of three clouds unless its home folder holds a
-    bootstrap file. No setting turns that off, so the head gets a home folder of its own.
-    """
-    home = tempfile.TemporaryDirectory(prefix="ray-buddha-home-")
-    Path(home.name, "ray_bootstrap_config.yaml").write_text("{}\n")
-    # The head reads the file some time after it starts, so the folder lasts until exit.
-    atexit.register(home.cleanup)
-    return {
-        "HOME": home.name,
-        "RAY_USAGE_STATS_ENABLED": "0",
-        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
-        "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo",
-    }
+    connect()
+    return {n["NodeID"]: int(n["Resources"].get("CPU", 0)) for n in ray.nodes() if n["Alive"]}
 
 
-@contextmanager
-def _environment(variables: Mapping[str, str]) -> Iterator[None]:
-    before = {name: os.environ.get(name) for name in variables}
-    os.environ.update(variables)
-    try:
-        yield
-    finally:
-        for name, value in before.items():
-            if value is None:
-                del os.environ[name]
-            else:
-                os.environ[name] = value
+def _total(resource: str) -> int:
+    import ray
+
+    connect()
+    return int(ray.cluster_resources().get(resource, 0))
 
 
 def gpus() -> int:
     """The CUDA devices of the cluster, or of this machine. Starts no local Ray."""
-    if not on_cluster():
-        return cuda_devices()
-    import ray
-
-    connect()
-    return int(ray.cluster_resources().get("GPU", 0))
+    return _total("GPU") if on_cluster() else cuda_devices()
 
 
 def cpus() -> int:
     """The real cores of the cluster, or of this machine."""
-    if not on_cluster():
-        return cores()
-    import ray
-
-    connect()
-    return max(1, int(ray.cluster_resources().get("CPU", 0)))
+    return max(1, _total("CPU")) if on_cluster() else cores()
 
 
 def largest_node() -> int:
-    """The cores of the largest node."""
+    """The cores that are sure to be free on the largest node, and at least one.
+
+    Work that asked for all of them would wait for ever behind a server or another job.
+    """
     if not on_cluster():
         return cores()
     import ray
 
-    connect()
-    return max(int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"])
+    sizes = nodes().values()
+    held = sum(sizes) - int(ray.available_resources().get("CPU", 0))
+    return max(1, max(sizes) - held)
 
 
 def autoscales() -> bool:
@@ -187,20 +163,14 @@ def check_capacity(workers: int, *, gpus: bool) -> None:
             advice = advice if has else "Leave run.gpus out."
             raise UserError(f"This run needs {needed}, and this machine has {has}. {advice}")
         return
-    import ray
-
     from ray_buddha.pipelines import autoscaler
 
-    def present() -> int:
-        return int(ray.cluster_resources().get(resource, 0))
-
-    connect()
-    if present() >= workers:
+    if (present := _total(resource)) >= workers:
         return
     if not autoscales():
-        raise UserError(f"This run needs {needed}, and the cluster has {present()}. {advice}")
-    say(f"Asking the autoscaler for {needed}. The cluster has {present()}.")
-    if not autoscaler.grow(resource, workers, lambda: present() >= workers):
+        raise UserError(f"This run needs {needed}, and the cluster has {present}. {advice}")
+    say(f"Asking the autoscaler for {needed}. The cluster has {present}.")
+    if not autoscaler.grow(resource, workers, lambda: _total(resource) >= workers):
         raise UserError(f"This run needs {needed}, which is past the autoscaler's limit. {advice}")
 
 
@@ -216,7 +186,7 @@ def place_workers(workers: int, *, gpus: bool) -> tuple["ScalingConfig", int]:
         return ScalingConfig(num_workers=workers, use_gpu=True), 1
     # On a cluster, half of the cores are left for decoding.
     usable = cpus() // 2 if on_cluster() else cores()
-    sizes = {n["NodeID"]: int(n["Resources"].get("CPU", 0)) for n in ray.nodes() if n["Alive"]}
+    sizes = nodes()
     working = sorted(filter(None, sizes.values()))
     threads = max(1, min([usable // workers, *working]))
     # The workers must still fit, and leave a CPU, after the largest node is lost.

@@ -15,7 +15,7 @@ def with_workspace(config: Config, destination: str | None = None) -> Config:
     elif cluster.on_cluster() and destination and storage.is_s3(destination):
         in_bucket = "/" in destination.removeprefix("s3://")
         work = storage.join(storage.parent(destination) if in_bucket else destination, SHARED_NAME)
-    elif cluster.on_cluster() and (_nodes() > 1 or cluster.autoscales()):
+    elif cluster.on_cluster() and (len(cluster.nodes()) > 1 or cluster.autoscales()):
         raise UserError(
             "The cluster's nodes share no disk. Write to an s3:// address, or name a folder that "
             "all of them reach with --set run.work=FOLDER."
@@ -28,10 +28,3 @@ def with_workspace(config: Config, destination: str | None = None) -> Config:
 
 def work_folder(config: Config, *names: str) -> str:
     return storage.join(config.run.work or str(storage.cache_folder()), *names)
-
-
-def _nodes() -> int:
-    import ray
-
-    cluster.connect()
-    return sum(node["Alive"] for node in ray.nodes())

@@ -16,7 +16,7 @@ import httpx
 import psutil
 from s3_server import PORTS, free_ports
 
-from ray_buddha.pipelines.cluster import offline_environment
+from ray_buddha.pipelines.local_ray import offline_environment
 
 PATIENCE = 240
 BIN = Path(sys.executable).parent
@@ -127,7 +127,8 @@ class Cluster:
 
     def start(self, *command, **variables):
         folder = self.folder / f"program-{len(self.programs)}"
-        environment = os.environ | offline_environment()
+        folder.mkdir()
+        environment = os.environ | offline_environment(folder)
         environment |= {
             "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}",
             # A job looks here for its cluster, and so never picks another Ray on this machine.

@@ -114,10 +114,10 @@ def test_a_run_goes_on_without_mlflow(config, monkeypatch, capsys, installed, wa
         monkeypatch.setitem(sys.modules, "mlflow", None)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
-        os.environ["MLFLOW_TRACKING_URI"] = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        os.environ["MLFLOW_TRACKING_URI"] = f"http://me:sesame@127.0.0.1:{deaf.getsockname()[1]}"
         os.environ["MLFLOW_HTTP_REQUEST_MAX_RETRIES"] = "0"
         with recording(config, "model", IDENTITY) as record:
             record.add_epoch(epoch(1))
     output = capsys.readouterr().err
-    assert output.count(warning) == 1
+    assert output.count(warning) == 1 and "sesame" not in output
     assert scalars(output)["dating/loss"] == [(1, 1)]
