@@ -1,4 +1,4 @@
-"""The HTML pages that commands write. Users' text is escaped."""
+"""The HTML pages that commands write and the server shows. Users' text is escaped."""
 
 from collections.abc import Callable
 from typing import Any

@@ -24,7 +24,7 @@ applications:
     import_path: ray_buddha.service.deployment:build
     args:
       # To change the model or roll it back, name another folder and deploy again.
-      model: s3://my-bucket/models/2027-01
+      model: s3://my-bucket/statues/model
     runtime_env:
       env_vars: *serve_settings
     deployments:

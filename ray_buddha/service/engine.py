@@ -53,6 +53,7 @@ class Engine:
         self._explaining = ThreadPoolExecutor(1, "explain")
         blank = to_jpeg(np.zeros((WHOLE_SIDE, WHOLE_SIDE, 3), np.uint8))
         self._blank = predictor.crop(Query(data=blank))
+        self._answered = False
 
     async def answer(self, uploads: Sequence[Upload], *, evidence: bool) -> Answer:
         """One answer for the photos of a statue. Only photos that could be read join a batch."""
@@ -61,11 +62,17 @@ class Engine:
         if evidence:
             answer.evidence = await _run(self._explaining, self._explain, crops[0])
         self.meters.count_answer(answer)
+        self._answered = True
         return answer
 
     async def check(self) -> None:
-        """A real forward pass, which hangs or raises when the runtime or its GPU has failed."""
-        await _run(self._inferring, self.predictor.networks, [self._blank])
+        """A real forward pass, which hangs or raises when the runtime or its GPU has failed.
+
+        An answer since the last check has shown as much, and a busy replica has no time to spare.
+        """
+        answered, self._answered = self._answered, False
+        if not answered:
+            await _run(self._inferring, self.predictor.networks, [self._blank])
 
     # No request waits for company: a batch is whatever arrived while the last one ran.
     @serve.batch(max_batch_size=MAX_BATCH, batch_wait_timeout_s=0)

@@ -7,8 +7,9 @@ from typing import Any
 from fastapi import FastAPI
 from fastapi.responses import FileResponse, HTMLResponse
 from fastapi.staticfiles import StaticFiles
-from jinja2 import Environment, PackageLoader
 from markupsafe import Markup, escape
+
+from ray_buddha.templating import template
 
 PAGE = Path(__file__).with_name("page")
 
@@ -20,9 +21,8 @@ def add_pages(api: FastAPI) -> None:
 
     @api.get("/docs", include_in_schema=False)
     def docs() -> HTMLResponse:
-        templates = Environment(loader=PackageLoader("ray_buddha.service"), autoescape=True)
-        templates.filters |= {"kind": _kind, "prose": _prose}
-        return HTMLResponse(templates.get_template("docs.html").render(api.openapi()))
+        manual = template("ray_buddha.service", "docs.html", kind=_kind, prose=_prose)
+        return HTMLResponse(manual.render(api.openapi()))
 
     # Windows' registry may call scripts plain text, and a browser then refuses to run them.
     mimetypes.add_type("text/javascript", ".js")

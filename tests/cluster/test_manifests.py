@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from importlib import import_module, metadata
+from importlib import metadata
 from pathlib import Path
 
 import jsonschema
@@ -80,23 +80,25 @@ def test_the_rayjob_runs_a_real_command_that_fits_its_cluster():
     assert load_config(file=ROOT / "jobs" / Path(file).name).run.workers <= gpus["maxReplicas"]
 
 
-def test_the_rayservice_holds_a_serve_config_that_fits_its_cluster():
-    from ray.serve.schema import ServeDeploySchema
+def test_the_rayservice_is_the_gpu_config_with_its_variables_on_the_pods():
+    config = yaml.safe_load((ROOT / "serve" / "gpu.yaml").read_text())
+    (application,) = config["applications"]
+    variables = application.pop("runtime_env")["env_vars"]
+    assert config.pop("controller_options") == {"runtime_env": {"env_vars": variables}}
+    assert yaml.safe_load(manifest("rayservice")["spec"]["serveConfigV2"]) == config
+    for pod in pods("rayservice"):
+        (container,) = pod["spec"]["containers"]
+        assert {v["name"]: v["value"] for v in container["env"] if "value" in v} == variables
+        assert {"name": "serve", "containerPort": config["http_options"]["port"]} in container[
+            "ports"
+        ]
 
-    written = yaml.safe_load(manifest("rayservice")["spec"]["serveConfigV2"])
-    config = ServeDeploySchema.model_validate(written)
-    (application,) = config.applications
-    (deployment,) = application.deployments
-    # The schema passes over fields that it does not know.
-    assert deployment.model_fields_set == written["applications"][0]["deployments"][0].keys()
-    module, builder = application.import_path.split(":")
-    assert {builder, deployment.name} <= vars(import_module(module)).keys()
-
+    (deployment,) = application["deployments"]
     (gpus,) = cluster_of("rayservice")["workerGroupSpecs"]
     limits = gpus["template"]["spec"]["containers"][0]["resources"]["limits"]
-    assert deployment.ray_actor_options.num_cpus <= int(limits["cpu"])
-    assert deployment.ray_actor_options.num_gpus <= int(limits["nvidia.com/gpu"])
-    assert deployment.autoscaling_config["max_replicas"] < gpus["maxReplicas"]
+    assert deployment["ray_actor_options"]["num_cpus"] <= int(limits["cpu"])
+    assert deployment["ray_actor_options"]["num_gpus"] <= int(limits["nvidia.com/gpu"])
+    assert deployment["autoscaling_config"]["max_replicas"] < gpus["maxReplicas"]
 
 
 def test_the_image_copies_only_what_its_context_holds_and_is_not_root():

@@ -11,7 +11,7 @@ from service.deployed.endpoint import ROOT
 from service.deployed.prometheus import FOLDER, alerts
 
 from ray_buddha.service.body_limit import IN_FRONT_OF_SERVE
-from ray_buddha.service.deployment import Arguments, Buddha
+from ray_buddha.service.deployment import Arguments, Buddha, build
 
 
 def assert_nothing_is_ignored(given, read):
@@ -32,9 +32,23 @@ def test_serve_accepts_the_config(name):
     assert_nothing_is_ignored(config, schema.model_dump(exclude_unset=True))
     (application,) = schema.applications
     (deployment,) = application.deployments
+    assert application.import_path == f"{build.__module__}:{build.__name__}"
     Arguments.model_validate(application.args)
     assert deployment.name == Buddha.name
     assert IN_FRONT_OF_SERVE.items() <= application.runtime_env["env_vars"].items()
+
+
+def test_the_gpu_config_differs_from_the_one_that_is_run_only_in_its_sizes():
+    cpu, gpu = (yaml.safe_load((ROOT / f"serve/{n}.yaml").read_text()) for n in ("cpu", "gpu"))
+    sizes = [
+        "ray_actor_options",
+        "max_ongoing_requests",
+        "max_queued_requests",
+        "autoscaling_config",
+    ]
+    for config in (cpu, gpu):
+        config["applications"][0]["deployments"][0] |= dict.fromkeys(sizes)
+    assert gpu == cpu
 
 
 @pytest.fixture

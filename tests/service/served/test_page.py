@@ -193,6 +193,7 @@ def test_a_busy_server_is_asked_again_and_a_lost_one_is_reported(
     expect(page.locator(".verdict")).to_contain_text("cannot be reached")
     busy = {"status": 503, "headers": {"Retry-After": "1"}, "body": "busy"}
     page.route("**/v1/predict*", lambda route: route.fulfill(**busy), times=1)
+    page.route("**/v1/predict*", lambda route: route.fulfill(status=500), times=1)
     page.get_by_role("button", name="Try again").click()
     expect_date(page, predictor.predict(known_photo))
 

@@ -27,7 +27,7 @@ export async function thumbnail(model, id) {
 }
 
 async function request(path, options) {
-  for (let busy = 0; ; ) {
+  for (let busy = 0, failed = 0; ; ) {
     const reply = await fetch(path, { ...options, headers: keyHeaders() }).catch(() => {
       throw new Error("The server cannot be reached, or the file cannot be opened.");
     });
@@ -36,7 +36,10 @@ async function request(path, options) {
     else if (reply.status === 503 && ++busy < TRIES_WHEN_BUSY) {
       const seconds = busy * (Number(reply.headers.get("Retry-After")) || 1);
       await new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
-    } else throw new Error(await reason(reply));
+    } else if (reply.status !== 500 || failed++) {
+      // A replica that dies fails the requests that it holds, so a first 500 is sent again.
+      throw new Error(await reason(reply));
+    }
   }
 }
 
