@@ -3,6 +3,7 @@
 The networks, the face search and the reading of the outputs are ray-buddha's own.
 """
 
+import os
 from io import BytesIO
 from unittest.mock import patch
 
@@ -13,7 +14,10 @@ from ray_buddha import Predictor
 from ray_buddha.dataset.arrays import take
 from ray_buddha.images import crops
 from ray_buddha.images.decode import Picture
-from ray_buddha.inference import networks
+from ray_buddha.inference.networks import Loader
+
+# Importing ray_buddha set this, and the peer keeps torch's own default.
+os.environ.pop("OMP_WAIT_POLICY", None)
 
 
 def decode_in_full(data, page=None):
@@ -21,18 +25,18 @@ def decode_in_full(data, page=None):
     return Picture(np.asarray(image), *image.size)
 
 
-def in_torch(read, name, blueprint, threads, is_trunk):
+def in_torch(load, name, blueprint, is_trunk):
     from ray_buddha.inference.torch_graph import TorchGraph
     from ray_buddha.models.building import build_network, build_trunk
 
     trunk = blueprint.settings.trunk
     network = build_trunk(trunk, blueprint.grid) if is_trunk else build_network(blueprint)
-    return TorchGraph(network, read(f"{name}.safetensors"), "cpu", exact=True)
+    return TorchGraph(network, load.read(f"{name}.safetensors"), "cpu", exact=True)
 
 
 def eager_predictor(model):
     crops.decode = decode_in_full
-    with patch.object(networks, "_load", in_torch):
+    with patch.object(Loader, "_graph", in_torch):
         return Predictor(model)
 
 

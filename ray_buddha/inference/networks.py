@@ -10,7 +10,6 @@ from ray_buddha.inference.frozen_trunk import FrozenTrunk
 from ray_buddha.models.settings import Blueprint, Task
 
 Runtime = Callable[[Arrays], Arrays]
-ReadFile = Callable[[str], bytes]
 
 
 @dataclass(frozen=True)
@@ -22,51 +21,43 @@ class NetworkCard:
     licence: str | None
 
 
-def load_trunk(
-    read: ReadFile, name: str, blueprint: Blueprint, threads: int, gpu: bool = True
-) -> Runtime:
-    graph = _load(read, name, blueprint, threads, gpu, is_trunk=True)
-    return FrozenTrunk(graph, blueprint.settings.trunk)
+@dataclass(frozen=True)
+class Loader:
+    """Loads stored networks: onto a CUDA device if `gpu` allows it and there is one."""
 
+    read: Callable[[str], bytes]
+    threads: int
+    gpu: bool
 
-def _load(
-    read: ReadFile, name: str, blueprint: Blueprint, threads: int, gpu: bool, is_trunk: bool
-) -> Runtime:
-    heads_alone = blueprint.settings.trunk.frozen and not is_trunk
-    if gpu and cuda_devices():
-        from ray_buddha.inference.torch_graph import TorchGraph
-        from ray_buddha.models.building import build_network, build_trunk
+    def trunk(self, name: str, blueprint: Blueprint) -> Runtime:
+        return FrozenTrunk(self._graph(name, blueprint, is_trunk=True), blueprint.settings.trunk)
 
+    def network(self, task: Task, blueprint: Blueprint) -> Runtime:
+        return self._graph(task, blueprint, is_trunk=False)
+
+    def _graph(self, name: str, blueprint: Blueprint, *, is_trunk: bool) -> Runtime:
         trunk = blueprint.settings.trunk
-        network = build_trunk(trunk, blueprint.grid) if is_trunk else build_network(blueprint)
-        return TorchGraph(network, read(f"{name}.safetensors"), "cuda", exact=heads_alone)
-    from ray_buddha.inference.openvino_graph import Graph
+        heads_alone = trunk.frozen and not is_trunk
+        if self.gpu and cuda_devices():
+            from ray_buddha.inference.torch_graph import TorchGraph
+            from ray_buddha.models.building import build_network, build_trunk
 
-    xml, weights = read(f"{name}.xml"), read(f"{name}.bin")
-    return Graph(xml, weights, 1 if heads_alone else threads, exact=heads_alone)
+            network = build_trunk(trunk, blueprint.grid) if is_trunk else build_network(blueprint)
+            return TorchGraph(network, self.read(f"{name}.safetensors"), "cuda", exact=heads_alone)
+        from ray_buddha.inference.openvino_graph import Graph
 
-
-def load_network(
-    read: ReadFile, task: Task, blueprint: Blueprint, threads: int, gpu: bool = True
-) -> Runtime:
-    return _load(read, task, blueprint, threads, gpu, is_trunk=False)
+        xml, weights = self.read(f"{name}.xml"), self.read(f"{name}.bin")
+        return Graph(xml, weights, 1 if heads_alone else self.threads, exact=heads_alone)
 
 
 class Networks:
     """Both models. A frozen trunk that they share runs once."""
 
-    def __init__(
-        self, read: ReadFile, cards: Mapping[Task, NetworkCard], threads: int, gpu: bool = True
-    ) -> None:
+    def __init__(self, load: Loader, cards: Mapping[Task, NetworkCard]) -> None:
         self._cards = cards
-        self._networks = {
-            task: load_network(read, task, card.blueprint, threads, gpu)
-            for task, card in cards.items()
-        }
+        self._networks = {task: load.network(task, card.blueprint) for task, card in cards.items()}
         shared = {card.trunk: card.blueprint for card in cards.values() if card.trunk}
-        self._trunks = {
-            name: load_trunk(read, name, plan, threads, gpu) for name, plan in shared.items()
-        }
+        self._trunks = {name: load.trunk(name, blueprint) for name, blueprint in shared.items()}
 
     def __call__(self, crops: Sequence[Crops]) -> Arrays:
         """`year_logits` and `class_logits` as [photo, fold, ...], `look` and `chosen_cells`."""

@@ -18,7 +18,7 @@ from ray_buddha.inference.answers import Answer, Candidate, Distribution, Failur
 from ray_buddha.inference.card import LOGITS, SEEN_BY_ALL, pool
 from ray_buddha.inference.collection import PHOTOS_FILE, STATUES_FILE, Collection
 from ray_buddha.inference.folder import DETECTOR, ModelFolder, open_model
-from ray_buddha.inference.networks import Networks
+from ray_buddha.inference.networks import Loader, Networks
 from ray_buddha.inference.years import Floats
 
 RUNNERS_UP = 3
@@ -42,7 +42,7 @@ class Predictor:
         """It answers on a CUDA device where there is one, unless `gpu` is off."""
         folder = model if isinstance(model, ModelFolder) else open_model(model)
         self.card = folder.card
-        self.networks = Networks(folder.read, self.card.networks, threads or cores(), gpu)
+        self.networks = Networks(Loader(folder.read, threads or cores(), gpu), self.card.networks)
         self.collection = Collection(folder.read(PHOTOS_FILE), folder.read(STATUES_FILE))
         self._detector = FaceDetector(folder.read(DETECTOR)) if self.card.finds_faces else None
 

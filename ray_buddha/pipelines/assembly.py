@@ -18,7 +18,7 @@ from ray_buddha.evaluation.metrics import Metrics, cautions, measure
 from ray_buddha.evaluation.outcomes import Outcome
 from ray_buddha.images.crops import CROPS_VERSION
 from ray_buddha.inference.card import LOGITS, Card, pool
-from ray_buddha.inference.networks import NetworkCard, load_network
+from ray_buddha.inference.networks import Loader, NetworkCard
 from ray_buddha.inference.years import YearScale
 from ray_buddha.models.settings import YEAR_BINS, Task
 from ray_buddha.pipelines.inputs import Inputs
@@ -96,13 +96,11 @@ class _Scorer:
     """Runs the graphs that will be served, so that calibration and metrics describe them."""
 
     def __init__(
-        self, inputs: Mapping[Task, Inputs], files: Mapping[str, bytes], threads: int
+        self, inputs: Mapping[Task, Inputs], files: Mapping[str, bytes], gpu: bool, threads: int
     ) -> None:
         self.inputs = inputs
-        self.networks = {
-            task: load_network(files.__getitem__, task, source.blueprint, threads)
-            for task, source in inputs.items()
-        }
+        load = Loader(files.__getitem__, threads, gpu)
+        self.networks = {task: load.network(task, x.blueprint) for task, x in inputs.items()}
 
     def __call__(self, part: Part) -> Arrays:
         outputs: Arrays = {"row": np.array(part.rows)}
@@ -114,7 +112,7 @@ class _Scorer:
 def _statues(
     dataset: Dataset, lessons: Sequence[Lesson], files: Mapping[str, bytes], *, gpu: bool
 ) -> list[Statue]:
-    scorer = partial(_Scorer, {lesson.task: lesson.inputs for lesson in lessons}, files)
+    scorer = partial(_Scorer, {lesson.task: lesson.inputs for lesson in lessons}, files, gpu)
     heads_alone = all(lesson.blueprint.settings.trunk.frozen for lesson in lessons)
     results = spread(
         "Calibrating and testing", scorer, lessons[0].parts, gpu=gpu, light=heads_alone

@@ -18,7 +18,7 @@ from ray_buddha.dataset.arrays import (
 )
 from ray_buddha.dataset.dataset import Part
 from ray_buddha.dataset.shards import list_shards, read_crops
-from ray_buddha.inference.networks import load_trunk
+from ray_buddha.inference.networks import Loader
 from ray_buddha.models.settings import Blueprint, RecognitionSettings
 from ray_buddha.pipelines.spread import spread
 from ray_buddha.pipelines.trunks import StoredTrunk
@@ -60,13 +60,14 @@ class Inputs:
         done = set(list_shards(storage.join(self.trunk.folder, "features")))
         new = [part for part in parts if self.features_of(part.shard) not in done]
         title = f"Encoding {sum(map(len, new)):,} photos"
-        list(spread(title, partial(_ShardEncoder, self), new, gpu=gpu))
+        list(spread(title, partial(_ShardEncoder, self, gpu), new, gpu=gpu))
 
 
 class _ShardEncoder:
-    def __init__(self, inputs: Inputs, threads: int) -> None:
+    def __init__(self, inputs: Inputs, gpu: bool, threads: int) -> None:
         self.inputs = inputs
-        self.trunk = load_trunk(inputs.trunk.read, inputs.trunk.name, inputs.blueprint, threads)
+        load = Loader(inputs.trunk.read, threads, gpu)
+        self.trunk = load.trunk(inputs.trunk.name, inputs.blueprint)
 
     def __call__(self, part: Part) -> None:
         crops, batches = read_crops(part.shard), []
