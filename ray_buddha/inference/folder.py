@@ -87,6 +87,9 @@ def save_model(
         if previous != card.identity:
             storage.remove(storage.join(location, card.identity))
         raise
+    # Should the disk fill now, no report is better than that of another model.
+    for name in documents:
+        storage.remove(storage.join(location, name))
     if previous not in (None, card.identity):
         storage.remove(storage.join(location, str(previous)))
     for name, text in documents.items():

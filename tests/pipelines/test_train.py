@@ -7,6 +7,7 @@ import pytest
 
 from ray_buddha import Predictor, UserError, storage, train
 from ray_buddha.config import load_config
+from ray_buddha.inference import networks
 from ray_buddha.inference.folder import open_model
 from ray_buddha.pipelines import cluster, tracking
 from ray_buddha.pipelines.prepare import survey
@@ -105,6 +106,28 @@ def test_a_model_is_replaced_only_when_asked_and_survives_a_failure(
     with pytest.raises(OSError, match="No space"):
         train(catalogue, model, overwrite=True, preset="tiny", settings=FROZEN)
     assert {file: file.read_bytes() for file in model.rglob("*.*")} == before
+
+
+def test_a_new_model_never_stands_beside_the_figures_of_the_old(
+    catalogue, tiny_model, tmp_path, monkeypatch
+):
+    def write_until_full(location, data, write=storage.write_bytes):
+        if location.endswith("metrics.json"):
+            raise OSError(errno.ENOSPC, "No space left on device")
+        write(location, data)
+
+    model = shutil.copytree(tiny_model, tmp_path / "model")
+    monkeypatch.setattr(storage, "write_bytes", write_until_full)
+    with pytest.raises(OSError, match="No space"):
+        train(catalogue, model, overwrite=True, preset="tiny", settings=FROZEN)
+    assert Predictor(model).card.identity != Predictor(tiny_model).card.identity
+    assert not (model / "metrics.json").exists() and not (model / "report.html").exists()
+
+
+def test_a_gpu_that_is_turned_off_is_never_used(catalogue, tmp_path, monkeypatch):
+    monkeypatch.setattr(networks, "cuda_devices", lambda: pytest.fail("CUDA was looked for"))
+    model = train(catalogue, tmp_path / "m", preset="tiny", settings=FROZEN | {"run.gpus": False})
+    assert model.metrics.dating.n
 
 
 @pytest.mark.parametrize(("changes", "resumes"), [({}, True), ({"dating.beta": 2}, False)])
