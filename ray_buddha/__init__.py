@@ -26,6 +26,8 @@ __version__ = "0.1.0"
 # OpenVINO and the hub's client report to their makers unless these are set before their import.
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+# Otherwise torch's threads spin while they wait, and two runs at once slow each other tenfold.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 # Names load on first use, so that reading a date never pays for torch or Ray.
 _HOMES = {
