@@ -67,7 +67,8 @@ class Transformer(Backbone):
                 patches = self._patches(normed)
                 rim = net.patch_embed.grid_size[0] // 4
                 centre = patches[:, rim : -rim or None, rim : -rim or None].mean((1, 2))
-                blocks = [normed[:, 0], centre, *blocks]
+                summary = normed[:, 0] if net.has_class_token else patches.mean((1, 2))
+                blocks = [summary, centre, *blocks]
         return torch.stack(blocks, 1), patches.permute(0, 3, 1, 2)
 
     def gradient_map(self, gradient: Tensor) -> Tensor:
@@ -93,10 +94,11 @@ class ConvNet(Backbone):
         one period of that lattice takes it away."""
         stages = getattr(self.net, "feature_info", None)
         period = stages[-1]["reduction"] if stages else 1
-        sizes = functional.pad(super().gradient_map(gradient), (period // 2, (period - 1) // 2) * 2)
+        sizes = super().gradient_map(gradient)
         for window in ((period, 1), (1, period)):
             sizes = functional.avg_pool2d(sizes, window, stride=1)
-        return sizes
+        # Zeros here would make every edge look less salient than the middle.
+        return functional.pad(sizes, (period // 2, (period - 1) // 2) * 2, mode="replicate")
 
 
 class TinyNet(nn.Sequential):
@@ -135,5 +137,7 @@ def create_backbone(trunk: TrunkSettings, *, channels: int = 3, download: bool =
         raise UserError(f"{trunk.name!r} is not `tiny`, `iresnet50` or the name of a timm model.")
     options: dict[str, Any] = {"pretrained": download, "num_classes": 0, "in_chans": channels}
     if trunk.is_transformer:
+        if not timm.models.is_model_in_modules(trunk.name, "vision_transformer"):
+            raise UserError(f"{trunk.name} is not one of timm's plain vision transformers.")
         return Transformer(timm.create_model(trunk.name, img_size=trunk.size, **options), channels)
     return ConvNet(timm.create_model(trunk.name, **options), channels)

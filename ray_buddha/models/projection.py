@@ -39,7 +39,7 @@ class Projection(nn.Module):
         weighted = (standard * scale).flatten(1)
         count = min(self.matrix.shape[1], len(weighted))
         # A fixed sketch, so that all workers find the same components.
-        with torch.random.fork_rng():
+        with torch.random.fork_rng(devices=[]):
             torch.manual_seed(0)
             axes = torch.svd_lowrank(weighted, min(count + 32, *weighted.shape))[2][:, :count]
             # Adam moves all coordinates equally fast, so on the components themselves it would

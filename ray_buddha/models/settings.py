@@ -127,6 +127,8 @@ class RecognitionSettings(Strict):
             raise ValueError("the local branch needs `whole` among trunk.views")
         if self.local in ("crops", "whole") and self.trunk.train != "all":
             raise ValueError(f"local={self.local} trains on pixels, so it needs trunk.train=all")
+        if self.glsa_schedule.augment != "none":
+            raise ValueError("GLSA learns marks at fixed places, so its `augment` must be none")
         if self.local == "crops" and self.trunk.size % self.grid:
             raise ValueError(f"a grid of {self.grid} does not divide {self.trunk.size} pixels")
 

@@ -46,6 +46,8 @@ class StoredTrunk:
 def store_trunk(trunk: TrunkSettings, config: Config) -> StoredTrunk:
     """Its starting weights and, where it is frozen, its graph."""
     file = None if trunk.weights in ("hub", "none") else storage.absolute(trunk.weights)
+    if file and not storage.exists(file):
+        raise UserError(f"There is no file of weights {trunk.weights}.")
     grid = config.recognition.grid
     identity = digest(
         replace(trunk, train="none", mirror=bool(trunk.mirror), int8=trunk.quantised),

@@ -84,7 +84,10 @@ def fit(stage: Stage, journal: Journal, device: torch.device, seed: int = 0) -> 
     if state["epoch"]:
         objective.load_state_dict(state["weights"])
         optimizer.load_state_dict(state["optimizer"])
-    network = DistributedDataParallel(objective) if workers() > 1 else objective
+    network: nn.Module = objective
+    if workers() > 1:
+        # The buffers hold every label, and are not worth sending again at each step.
+        network = DistributedDataParallel(objective, forward_sync_buffers=False)
 
     for epoch in range(state["epoch"], schedule.epochs):
         started = time.monotonic()
@@ -108,6 +111,8 @@ def fit(stage: Stage, journal: Journal, device: torch.device, seed: int = 0) -> 
         objective.eval()
         with torch.no_grad():
             score = stage.score() if stage.score else None
+        # No later score would ever compare as better than one that is no number.
+        score = math.inf if score is not None and math.isnan(score) else score
         weights = {name: value.cpu().clone() for name, value in objective.state_dict().items()}
         if score is None or state["score"] is None or score <= state["score"]:
             state |= {"score": score, "best": weights}

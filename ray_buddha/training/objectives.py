@@ -21,7 +21,9 @@ from ray_buddha.training.targets import Targets
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:
-    return torch.autocast(device.type, torch.bfloat16, enabled=device.type == "cuda")
+    # Before Ampere, bfloat16 is only emulated.
+    native = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.autocast(device.type, torch.bfloat16, enabled=native)
 
 
 class HeadObjective(nn.Module):

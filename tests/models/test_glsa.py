@@ -67,7 +67,7 @@ def test_a_resnets_saliency_does_not_show_the_lattice_of_its_strides():
     sizes = create_backbone(replace(TINY, name="resnet18")).gradient_map(gradient)[0] * 32**2
     assert sizes.shape == (96, 96)
     assert sizes[20, 70] == 2
-    assert sizes[40:80, :80].unique().tolist() == [1]
+    assert sizes[40:].unique().tolist() == [1]
 
 
 def test_the_papers_glsa_and_local_branch_add_at_most_15_percent_to_a_resnet18():

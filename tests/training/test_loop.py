@@ -75,6 +75,11 @@ def test_the_best_epoch_is_kept():
     assert line.objective.weight.item() == weights[1] != weights[3]
 
 
+def test_a_first_score_that_is_no_number_does_not_stay_the_best():
+    scores = iter([float("nan"), 2.0, 1.0, 3.0])
+    assert fit(stage(lambda: next(scores)), Memory(), CPU) == 1
+
+
 def test_a_loss_that_is_no_number_stops_the_stage():
     with pytest.raises(Diverged, match="epoch 1"):
         fit(stage(slope=float("nan")), Journal(), CPU)
