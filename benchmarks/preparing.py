@@ -36,7 +36,7 @@ class Crop:
 def with_ray_data(folder, to):
     from ray_buddha.pipelines import cluster
 
-    cluster.connect()
+    cluster.connect(dashboard=False)
     import ray.data
 
     photos = ray.data.read_images(folder, mode="RGB", include_paths=True)

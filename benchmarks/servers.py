@@ -35,7 +35,7 @@ def on_litserve(load, model, port):
 
 
 def on_ray_serve(model, port):
-    cluster.connect()
+    cluster.connect(dashboard=False)
     from ray import serve
 
     @serve.deployment(
