@@ -86,7 +86,7 @@ def tune(
     source: Source,
     to: Folder,
     space: Annotated[
-        str | None, Option(metavar="FILE", help="A search space's file, dater or recogniser.")
+        str | None, Option(metavar="FILE", help="A search space, or dater, recogniser or both.")
     ] = None,
     trials: Annotated[int, Option(metavar="N", help="At most this many for each model.")] = TRIALS,
     overwrite: Overwrite = False,

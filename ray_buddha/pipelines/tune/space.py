@@ -41,10 +41,9 @@ class _Range(BaseModel):
 
 
 def read_space(source: storage.Location | Overrides | None, config: Config) -> Space:
-    """From a file, a shipped space's name or a mapping. With none, all that are shipped."""
+    """From a file, a shipped space's name or a mapping. With none, the papers' parameters."""
     if source is None:
-        shipped = {key: v for file in SHIPPED.values() for key, v in read_yaml(file).items()}
-        return _fitted(_parse(shipped, config), config)
+        return _fitted(_parse(read_yaml(SHIPPED["both"]), config), config)
     if isinstance(source, str | os.PathLike):
         source = read_yaml(_find(source))
     space = _parse(source, config)
@@ -80,7 +79,7 @@ def _find(source: storage.Location) -> storage.Location:
     for name, file in SHIPPED.items():
         if os.fspath(source) in (name, f"tune/{file.name}"):
             return file
-    raise UserError(f"There is no search space {source}. Give a file, {' or '.join(SHIPPED)}.")
+    raise UserError(f"There is no search space {source}. Give a file, or {', '.join(SHIPPED)}.")
 
 
 def _parse(written: Overrides, config: Config) -> Space:

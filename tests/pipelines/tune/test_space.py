@@ -18,12 +18,12 @@ def test_the_shipped_spaces_search_the_papers_parameters(tmp_path, monkeypatch):
     dater, recogniser = read_space("dater", Config()), read_space("tune/recogniser.yaml", Config())
     assert set(dater) == {f"dating.{key}" for key in ("alpha", "beta", "gamma", "length_scale")}
     assert recogniser == {"recognition.proximity": Choice([1, 4, 16, 64])}
-    assert read_space(None, Config()) == dater | recogniser
+    assert read_space("both", Config()) == read_space(None, Config()) == dater | recogniser
 
 
 @pytest.mark.parametrize("preset", ["default", "paper"])
 def test_the_shipped_space_holds_the_presets(preset):
-    assert contains(read_space(None, Config()), values_of(load_config(preset)))
+    assert contains(read_space("both", Config()), values_of(load_config(preset)))
 
 
 def test_the_repository_shows_the_packages_own_files():
@@ -87,5 +87,5 @@ def test_a_mistake_is_refused_by_name(tmp_path, text, message):
 
 
 def test_a_missing_file_lists_the_shipped_spaces():
-    with pytest.raises(UserError, match="a file, dater or recogniser"):
+    with pytest.raises(UserError, match="both, dater, recogniser"):
         read_space("datter", Config())

@@ -1,0 +1,1 @@
+../ray_buddha/pipelines/tune/spaces/both.yaml
