@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import sysconfig
@@ -17,6 +18,8 @@ from s3_server import S3Server, point_aws_at_test_server
 os.environ.pop("RAY_ADDRESS", None)
 point_aws_at_test_server()
 import_module("ray_buddha.pipelines")
+# A shell's background job ignores Ctrl-C, and the programs that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def _unavailable(reason):
