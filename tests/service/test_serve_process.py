@@ -49,7 +49,8 @@ def test_a_server_keeps_its_port_and_its_files_to_itself_and_leaves_nothing(
             os.killpg(server.process.pid, signal.SIGINT)
             assert server.process.wait(PATIENCE) == 0, server.log
             until(lambda: not server.family(), "Ray's processes to end")
-            assert all(line.startswith(("✓", "Serving at")) for line in server.log.splitlines())
+            ours = ("✓", "Serving at", *predictor.card.cautions)
+            assert [line for line in server.log.splitlines() if not line.startswith(ours)] == []
             assert not folder.exists()
 
             server = start(broken)
