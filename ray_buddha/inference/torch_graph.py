@@ -28,8 +28,4 @@ class TorchGraph:
         half = self._device.type == "cuda" and not self._exact
         with torch.inference_mode(), torch.autocast(self._device.type, torch.float16, enabled=half):
             outputs = self._network(inputs)
-        # Unlike `to_device`, `cpu` waits for the copy.
-        return {
-            name: (t.float() if t.is_floating_point() else t).cpu().numpy()
-            for name, t in outputs.items()
-        }
+        return {name: t.numpy() for name, t in to_device(outputs, torch.device("cpu")).items()}

@@ -60,7 +60,9 @@ def split(batch: Batch, size: int = INFERENCE_BATCH) -> Iterator[Batch]:
 
 def to_device(batch: Batch, device: torch.device) -> Batch:
     """Features are stored in half precision, and computed on in full."""
-    moved = {name: values.to(device, non_blocking=True) for name, values in batch.items()}
+    # A GPU waits for its own copies. The CPU would read one that has not ended.
+    queued = device.type == "cuda"
+    moved = {name: values.to(device, non_blocking=queued) for name, values in batch.items()}
     return {name: v.float() if v.is_floating_point() else v for name, v in moved.items()}
 
 
