@@ -122,6 +122,11 @@ def gpus() -> int:
     return _total("GPU") if on_cluster() else cuda_devices()
 
 
+def uses_gpus(setting: bool | None) -> bool:
+    """What `run.gpus` comes to. Left out, it is whether there are any."""
+    return gpus() > 0 if setting is None else setting
+
+
 def cpus() -> int:
     """The real cores of the cluster, or of this machine."""
     return max(1, _total("CPU")) if on_cluster() else cores()

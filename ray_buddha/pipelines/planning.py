@@ -67,10 +67,6 @@ def obstacle(dataset: Dataset, task: Task) -> str | None:
     return None
 
 
-def uses_gpus(config: Config) -> bool:
-    return cluster.gpus() > 0 if config.run.gpus is None else config.run.gpus
-
-
 def settle(config: Config, dataset: Dataset) -> Config:
     """Replace each `auto`, and each choice that this dataset or cluster rules out."""
     obstacles = {task: obstacle(dataset, task) for task in config.tasks}
@@ -78,7 +74,7 @@ def settle(config: Config, dataset: Dataset) -> Config:
     if not tasks:
         reasons = "; ".join(f"for {task}, {reason}" for task, reason in obstacles.items())
         raise UserError(f"There is nothing to train: {reasons}. `ray-buddha check` shows each row.")
-    gpus = uses_gpus(config)
+    gpus = cluster.uses_gpus(config.run.gpus)
     faces = config.faces and dataset.detector is not None
     changes: dict[str, object] = {
         "tasks": tasks,

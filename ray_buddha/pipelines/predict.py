@@ -66,7 +66,7 @@ def predict_sources(
     model: ModelFolder, sources: Sequence[Source], run: RunSettings
 ) -> Iterator[Record]:
     """A record for each entry, in order. The photos of one statue share a pooled answer."""
-    gpu = cluster.gpus() > 0 if run.gpus is None else run.gpus
+    gpu = cluster.uses_gpus(run.gpus)
     if gpu:
         cluster.check_capacity(1, gpus=True)
     statues: list[list[_Photo]] = []

@@ -23,7 +23,7 @@ from ray_buddha.pipelines.compare.setups import Setups
 from ray_buddha.pipelines.fitting import fit_lessons, recipe_for
 from ray_buddha.pipelines.identity import outside_inputs, photos_and_labels
 from ray_buddha.pipelines.journal import StoredJournal
-from ray_buddha.pipelines.planning import Lesson, has_label, plan_lessons, settle, uses_gpus
+from ray_buddha.pipelines.planning import Lesson, has_label, plan_lessons, settle
 from ray_buddha.pipelines.tracking import tracking
 from ray_buddha.pipelines.workspace import work_folder
 from ray_buddha.training.loop import Journal
@@ -43,7 +43,7 @@ class Bench:
     memo: Memo = field(default_factory=dict)
 
     def config(self, row: Row) -> Config:
-        config = self.setups.of(row, gpus=uses_gpus(self.setups.ours))
+        config = self.setups.of(row, gpus=cluster.uses_gpus(self.setups.ours.run.gpus))
         alone = {"tasks": [row.task]}
         if row.from_paper:
             return settle(config.changed(alone), self.dataset)
