@@ -49,8 +49,8 @@ def tune(
 ) -> Search:
     """Search each model's settings in at most `trials` trials, then train and test the best.
 
-    `space` is a YAML file, a mapping of the same form, `dater` or `recogniser`. The same call
-    resumes a search that was stopped, and one with more trials extends it.
+    `space` is a YAML file, a mapping of the same form, `dater`, `recogniser` or `both`. The same
+    call resumes a search that was stopped, and one with more trials extends it.
     """
     if trials < 1:
         raise UserError(f"A search takes at least one trial, not {trials}.")
